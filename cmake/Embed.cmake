@@ -1,0 +1,13 @@
+# Writes STEM.c and STEM.h, which hold each of FILES as a NUL-terminated string of MODULE.
+set(header "#pragma once\n\n")
+set(source "#include \"${MODULE}/resources.h\"\n\n")
+foreach(file ${FILES})
+    get_filename_component(name ${file} NAME)
+    string(MAKE_C_IDENTIFIER "${MODULE}_${name}" symbol)
+    file(READ ${file} bytes HEX)
+    string(REGEX REPLACE "(..)" "'\\\\x\\1'," bytes "${bytes}")
+    string(APPEND header "extern const char ${symbol}[];\n")
+    string(APPEND source "const char ${symbol}[] = {${bytes}0};\n")
+endforeach()
+file(WRITE ${STEM}.h "${header}")
+file(WRITE ${STEM}.c "${source}")

@@ -1,0 +1,42 @@
+# How a folder of src/ becomes a library.
+
+# Code in tare's own process links this to get the chosen sanitizers. The agent never does: it is
+# loaded into programs that have no sanitizer runtime.
+add_library(tare_instrumented INTERFACE)
+if(TARE_SANITIZE)
+    target_compile_options(tare_instrumented INTERFACE -fsanitize=${TARE_SANITIZE}
+                           -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    target_link_options(tare_instrumented INTERFACE -fsanitize=${TARE_SANITIZE})
+endif()
+if(TARE_FUZZ)
+    target_compile_options(tare_instrumented INTERFACE -fsanitize=fuzzer-no-link)
+    target_link_options(tare_instrumented INTERFACE -fsanitize=fuzzer-no-link)
+endif()
+
+function(tare_add_folders)
+    foreach(folder ${ARGN})
+        if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+            add_subdirectory(${folder})
+        endif()
+    endforeach()
+endfunction()
+
+# tare_module(NAME [LIBRARY...]) makes the static library tare_NAME from every .c file below the
+# current folder. Each .sql, .js, .css, .svg and .help file there becomes a string constant, declared
+# in "NAME/resources.h": sql/top.sql of the module analysis is `analysis_top_sql`.
+function(tare_module name)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+    file(GLOB_RECURSE resources CONFIGURE_DEPENDS *.sql *.js *.css *.svg *.help)
+    if(resources)
+        set(stem ${PROJECT_BINARY_DIR}/generated/${name}/resources)
+        add_custom_command(
+            OUTPUT ${stem}.c ${stem}.h
+            COMMAND ${CMAKE_COMMAND} -DMODULE=${name} -DSTEM=${stem} "-DFILES=${resources}"
+                    -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
+            DEPENDS ${resources} ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
+            VERBATIM)
+        list(APPEND sources ${stem}.c ${stem}.h)
+    endif()
+    add_library(tare_${name} STATIC ${sources})
+    target_link_libraries(tare_${name} PUBLIC tare_instrumented ${ARGN})
+endfunction()

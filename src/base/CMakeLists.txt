@@ -1,0 +1,1 @@
+tare_module(base PkgConfig::XXHASH Threads::Threads)

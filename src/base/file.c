@@ -1,0 +1,77 @@
+#include "base/file.h"
+
+#include "base/vector.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    READ_STEP = 16 * 1024
+};
+
+int file_open_regular(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return -1;
+    if (!S_ISREG(status.st_mode)) {
+        errno = S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
+        return -1;
+    }
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+struct error *file_read(const char *path, size_t limit, char **bytes, size_t *size)
+{
+    AUTO_CLOSE int fd = file_open_regular(path);
+    if (fd < 0)
+        return error_errno(errno, "cannot read %s", path);
+    AUTO_VECTOR VECTOR(char) content = {0};
+    for (;;) {
+        vector_reserve(&content, content.count + READ_STEP);
+        ssize_t got = read(fd, content.items + content.count, content.capacity - content.count - 1);
+        if (got == 0)
+            break;
+        if (got < 0 && errno != EINTR)
+            return error_errno(errno, "cannot read %s", path);
+        content.count += got > 0 ? (size_t)got : 0;
+        if (content.count > limit)
+            return error_new("%s is larger than the limit of %zu bytes", path, limit);
+    }
+    content.items[content.count] = '\0';
+    if (size)
+        *size = content.count;
+    *bytes = TAKE(content.items);
+    return NULL;
+}
+
+bool file_read_at(int fd, uint64_t offset, void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t got = pread(fd, (char *)bytes + done, size - done, (off_t)(offset + done));
+        if (got == 0 || (got < 0 && errno != EINTR))
+            return false;
+        done += got > 0 ? (size_t)got : 0;
+    }
+    return true;
+}
+
+bool file_read_line(const char *path, char *text, size_t capacity)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    ssize_t got = fd < 0 ? -1 : read(fd, text, capacity - 1);
+    if (got < 0)
+        return false;
+    if (got > 0 && text[got - 1] == '\n')
+        got--;
+    text[got] = '\0';
+    return true;
+}
+
+const char *path_basename(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}

@@ -1,0 +1,24 @@
+/* Reading files. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Opens a regular file for reading. A path from a profile or a program may name a FIFO or a
+ * device, which would block or never end: those fail with EINVAL. Returns -1 and sets errno. */
+int file_open_regular(const char *path);
+
+/* Reads a whole regular file (those of /proc too) of at most `limit` bytes, and adds a NUL.
+ * The caller frees `*bytes`. `size` may be NULL. */
+MUST_CHECK struct error *file_read(const char *path, size_t limit, char **bytes, size_t *size);
+
+/* Reads exactly `size` bytes at `offset`, or returns false. */
+bool file_read_at(int fd, uint64_t offset, void *bytes, size_t size);
+
+/* Reads the start of a small file, such as a sysctl, as a string without its last newline. */
+bool file_read_line(const char *path, char *text, size_t capacity);
+
+/* What follows the last slash. */
+const char *path_basename(const char *path);

@@ -1,0 +1,58 @@
+#include "base/memory.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <string.h>
+#include <unistd.h>
+
+void mem_exhausted(void)
+{
+    fputs("tare: out of memory\n", stderr);
+    _exit(1);
+}
+
+static void *checked(void *memory)
+{
+    if (!memory)
+        mem_exhausted();
+    return memory;
+}
+
+void *mem_alloc(size_t count, size_t size)
+{
+    return checked(calloc(count ? count : 1, size ? size : 1));
+}
+
+void *mem_resize(void *memory, size_t count, size_t size)
+{
+    return checked(reallocarray(memory, count ? count : 1, size ? size : 1));
+}
+
+char *mem_strdup(const char *text)
+{
+    return checked(strdup(text));
+}
+
+char *mem_printf(const char *format, ...)
+{
+    va_list arguments;
+    char *text = NULL;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return checked(length < 0 ? NULL : text);
+}
+
+void cleanup_descriptor(const int *fd)
+{
+    int saved = errno;
+    if (*fd >= 0)
+        close(*fd);
+    errno = saved;
+}
+
+void cleanup_stream(FILE **stream)
+{
+    if (*stream)
+        fclose(*stream);
+}

@@ -1,0 +1,50 @@
+/* Allocation and scope-bound clean-up.
+ *
+ * These allocators never return NULL: out of memory ends tare with a message and status 1. That
+ * loses nothing, because profiles change by transaction and other files by rename. A size that
+ * comes from an input must be checked against that input before it gets here. */
+#pragma once
+
+#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Zeroed memory for `count` items. */
+void *mem_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
+void *mem_resize(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
+char *mem_strdup(const char *text) __attribute__((returns_nonnull));
+char *mem_printf(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+_Noreturn void mem_exhausted(void);
+
+#define NEW(type) ((type *)mem_alloc(1, sizeof(type)))
+
+/* `AUTO(arena_free) struct arena a` calls arena_free(&a) when `a` goes out of scope. */
+#define AUTO(function) __attribute__((cleanup(function)))
+#define AUTO_FREE AUTO(cleanup_memory)
+#define AUTO_CLOSE AUTO(cleanup_descriptor)
+#define AUTO_FCLOSE AUTO(cleanup_stream)
+
+static inline void cleanup_memory(void *variable)
+{
+    free(*(void **)variable);
+}
+
+void cleanup_descriptor(const int *fd);
+void cleanup_stream(FILE **stream);
+
+/* Hands on the ownership of a pointer, so that its clean-up does nothing. */
+#define TAKE(pointer)                                                                              \
+    __extension__({                                                                                \
+        __auto_type taken_ = (pointer);                                                            \
+        (pointer) = NULL;                                                                          \
+        taken_;                                                                                    \
+    })
+
+static inline int take_descriptor(int *fd)
+{
+    int taken = *fd;
+    *fd = -1;
+    return taken;
+}

@@ -1,0 +1,41 @@
+# unit/test_NAME.c is a cmocka test and fuzz/fuzz_NAME.c a libFuzzer target; both may use any module.
+# The tests in e2e/ run the binary, under pytest.
+if(TARE_IN_PROGRAM_ONLY)
+    return()
+endif()
+
+set(modules)
+foreach(name record stacks export analysis store symbols unwind base)
+    if(TARGET tare_${name})
+        list(APPEND modules tare_${name})
+    endif()
+endforeach()
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+include_directories(.)
+
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
+foreach(source ${unit_tests})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE ${modules} PkgConfig::CMOCKA m)
+    add_test(NAME ${name} COMMAND ${name})
+endforeach()
+
+# tools/NAME.c is a small driver through which the e2e tests reach one module.
+file(GLOB tools CONFIGURE_DEPENDS tools/*.c)
+foreach(source ${tools})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE ${modules})
+endforeach()
+
+if(TARE_FUZZ)
+    file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/fuzz_*.c)
+    foreach(source ${fuzzers})
+        get_filename_component(name ${source} NAME_WE)
+        add_executable(${name} ${source})
+        target_link_libraries(${name} PRIVATE ${modules})
+        target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+    endforeach()
+endif()

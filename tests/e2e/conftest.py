@@ -1,0 +1,38 @@
+import hashlib
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from harness import PROGRAMS, need, run
+
+
+def open_folder():
+    """A temporary folder that another user can work in, which pytest's own are not."""
+    folder = Path(tempfile.mkdtemp(prefix="tare-test-"))
+    folder.chmod(0o777)
+    yield folder
+    shutil.rmtree(folder)
+
+
+program_folder = pytest.fixture(open_folder, scope="session", name="program_folder")
+work = pytest.fixture(open_folder, name="work")
+
+
+@pytest.fixture(scope="session")
+def program(program_folder):
+    """Compiles a file of tests/programs once: optimised, with DWARF, without frame pointers."""
+
+    def build(source, *flags, compiler=None):
+        compiler = compiler or ("g++" if source.endswith(".cpp") else "gcc")
+        key = hashlib.sha256(repr((source, flags, compiler)).encode()).hexdigest()[:12]
+        binary = program_folder / key / Path(source).stem
+        if not binary.exists():
+            need(compiler)
+            binary.parent.mkdir(exist_ok=True)
+            usual = ["-O2", "-g", "-fomit-frame-pointer", "-pthread", "-D_GNU_SOURCE"]
+            strict = ["-Wall", "-Wextra", "-Werror", f"-I{PROGRAMS}"]
+            run(compiler, *usual, *strict, PROGRAMS / source, "-o", binary, *flags)
+        return binary
+
+    return build

@@ -1,0 +1,74 @@
+"""Runs tare and reads its profiles, as a user would."""
+
+import os
+import shutil
+import sqlite3
+import subprocess
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("TARE_BUILD", ROOT / "build")).resolve()
+TARE = BUILD / "bin" / "tare"
+PROGRAMS = ROOT / "tests" / "programs"
+
+
+def run(*command, status=0, timeout=120, **options):
+    """Runs a command and checks its exit status, unless that is None."""
+    options.setdefault("stdin", None if "input" in options else subprocess.DEVNULL)
+    result = subprocess.run(
+        [str(word) for word in command],
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=timeout,
+        **options,
+    )
+    if status is not None:
+        assert result.returncode == status, f"{command}\n{result.stdout[-2000:]}\n{result.stderr}"
+    return result
+
+
+def tare(*arguments, **options):
+    return run(TARE, *arguments, **options)
+
+
+def need(*tools):
+    """Skips the test if a program is missing. CI installs them all, so there it fails."""
+    for tool in tools:
+        if not shutil.which(tool):
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{tool} is not installed")
+
+
+def rows(profile, sql, *parameters):
+    """Queries a profile with Python's own SQLite."""
+    with closing(sqlite3.connect(f"{Path(profile).resolve().as_uri()}?mode=ro", uri=True)) as db:
+        return db.execute(sql, parameters).fetchall()
+
+
+def value(profile, sql, *parameters):
+    return rows(profile, sql, *parameters)[0][0]
+
+
+def stat(profile, name):
+    return value(profile, "SELECT sum(value) FROM stats WHERE name = ?", name)
+
+
+def stacks(profile, *options):
+    """The weight of each stack, as a tuple of names from the root."""
+    result = Counter()
+    for line in tare("export", "--to", "folded", *options, profile).stdout.splitlines():
+        stack, weight = line.rsplit(" ", 1)
+        result[tuple(stack.split(";"))] += int(weight)
+    return result
+
+
+def share(weights, test):
+    """The part of the weight in stacks that hold the name `test`, or that pass the function."""
+    passes = test if callable(test) else lambda stack: test in stack
+    total = sum(weights.values())
+    assert total > 0, "there are no samples"
+    return sum(weight for stack, weight in weights.items() if passes(stack)) / total
