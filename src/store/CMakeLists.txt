@@ -1,0 +1,1 @@
+tare_module(store tare_base PkgConfig::SQLITE)

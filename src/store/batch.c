@@ -1,0 +1,39 @@
+#include "store/batch.h"
+
+void batch_add_note(struct batch *batch, const char *topic, const char *text)
+{
+    vector_push(&batch->notes, {.name = arena_strdup(&batch->arena, topic),
+                                .text = arena_strdup(&batch->arena, text)});
+}
+
+void batch_add_naming(struct batch *batch, struct naming_row naming)
+{
+    struct symbol_row *symbols =
+        arena_copy(&batch->arena, naming.symbols, naming.symbol_count * sizeof *symbols);
+    for (size_t i = 0; i < naming.symbol_count; i++) {
+        symbols[i].name = arena_strdup(&batch->arena, symbols[i].name);
+        symbols[i].file = arena_strdup(&batch->arena, symbols[i].file);
+    }
+    naming.name = arena_strdup(&batch->arena, naming.name);
+    naming.symbols = symbols;
+    vector_push(&batch->namings, naming);
+}
+
+void batch_free(struct batch *batch)
+{
+    if (!batch)
+        return;
+    vector_free(&batch->metadata);
+    vector_free(&batch->notes);
+    vector_free(&batch->clocks);
+    vector_free(&batch->metrics);
+    vector_free(&batch->processes);
+    vector_free(&batch->threads);
+    vector_free(&batch->mappings);
+    vector_free(&batch->frames);
+    vector_free(&batch->namings);
+    vector_free(&batch->callsites);
+    vector_free(&batch->samples);
+    arena_free(&batch->arena);
+    free(batch);
+}

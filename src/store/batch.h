@@ -1,0 +1,118 @@
+/* Rows on their way to a profile. A batch is filled without touching SQLite, may be passed to
+ * another thread, and is written in one transaction. Its strings live in its arena. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/vector.h"
+#include "store/stats.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* These become NULL. */
+#define NO_ID UINT32_MAX
+#define NO_NUMBER INT64_MIN
+
+enum cpu_mode {
+    CPU_MODE_UNKNOWN,
+    CPU_MODE_KERNEL,
+    CPU_MODE_USER
+};
+
+struct source_row {
+    const char *format, *host, *boot_id;
+    int64_t rank, start_ts, end_ts;
+    bool complete;
+};
+
+/* A row of metadata or a note: `text`, or without one `number`. */
+struct fact_row {
+    const char *name, *text;
+    int64_t number;
+};
+
+struct clock_row {
+    int64_t ts, realtime_ns;
+};
+
+struct metric_row {
+    uint32_t id;
+    const char *name, *unit;
+    int64_t period_ns, counted_total;
+};
+
+struct process_row {
+    uint32_t id, parent_id;
+    int64_t pid, uid, start_ts, end_ts;
+    const char *name, *cmdline;
+};
+
+struct thread_row {
+    uint32_t id, process_id;
+    int64_t tid, start_ts, end_ts;
+    const char *name;
+};
+
+struct mapping_row {
+    uint32_t id;
+    const char *path, *build_id;
+    uint64_t exact_offset, start, end, load_bias;
+    int64_t file_size, file_mtime_ns;
+};
+
+struct frame_row {
+    uint32_t id, mapping_id;
+    uint64_t rel_pc;
+    uint64_t function_start, function_size; /* size 0 if unknown */
+    const char *name;
+};
+
+struct symbol_row {
+    const char *name, *file;
+    uint32_t line;
+};
+
+/* Names for a frame of this batch or an earlier one. What is unknown here stays as it was. */
+struct naming_row {
+    uint32_t frame_id;
+    const char *name;
+    uint64_t function_start, function_size;
+    const struct symbol_row *symbols; /* most deeply inlined first */
+    size_t symbol_count;
+};
+
+struct callsite_row {
+    uint32_t id, parent_id, frame_id, depth;
+};
+
+struct sample_row {
+    int64_t ts, weight;
+    uint32_t metric_id, callsite_id, thread_id;
+    int32_t cpu;          /* -1 if unknown */
+    uint8_t cpu_mode;     /* enum cpu_mode */
+    uint8_t unwind_error; /* 0 for a whole stack */
+};
+
+/* A later row for the same source, name, metric, process or thread replaces an earlier one. */
+struct batch {
+    uint32_t source_id;
+    const struct source_row *source; /* may be NULL */
+    const int64_t *stats;            /* STAT_COUNT values; may be NULL */
+    VECTOR(struct fact_row) metadata, notes;
+    VECTOR(struct clock_row) clocks;
+    VECTOR(struct metric_row) metrics;
+    VECTOR(struct process_row) processes;
+    VECTOR(struct thread_row) threads;
+    VECTOR(struct mapping_row) mappings;
+    VECTOR(struct frame_row) frames;
+    VECTOR(struct naming_row) namings;
+    VECTOR(struct callsite_row) callsites;
+    VECTOR(struct sample_row) samples;
+    struct arena arena;
+};
+
+/* These copy what they are given. */
+void batch_add_note(struct batch *batch, const char *topic, const char *text);
+void batch_add_naming(struct batch *batch, struct naming_row naming);
+
+void batch_free(struct batch *batch);

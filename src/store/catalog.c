@@ -1,0 +1,180 @@
+#include "store/catalog.h"
+
+#include "base/clock.h"
+#include "base/map.h"
+
+#include <stdarg.h>
+
+struct catalog {
+    struct batch *batch;
+    struct source_row source;
+    struct arena source_strings;
+    int64_t stats[STAT_COUNT];
+    VECTOR(int64_t) totals; /* by metric */
+    uint32_t processes, threads, mappings, frames;
+    struct map callsites;
+};
+
+static const char *keep(struct catalog *catalog, const char *text)
+{
+    return arena_strdup(&catalog->batch->arena, text);
+}
+
+static struct source_row copy_source(struct arena *arena, struct source_row source)
+{
+    source.format = arena_strdup(arena, source.format);
+    source.host = arena_strdup(arena, source.host);
+    source.boot_id = arena_strdup(arena, source.boot_id);
+    return source;
+}
+
+struct catalog *catalog_new(const struct source_row *source)
+{
+    struct catalog *catalog = NEW(struct catalog);
+    catalog->batch = NEW(struct batch);
+    catalog->source = copy_source(&catalog->source_strings, *source);
+    catalog->processes = catalog->threads = CATALOG_NOBODY + 1;
+    return catalog;
+}
+
+void catalog_free(struct catalog *catalog)
+{
+    if (!catalog)
+        return;
+    batch_free(catalog->batch);
+    arena_free(&catalog->source_strings);
+    vector_free(&catalog->totals);
+    map_free(&catalog->callsites);
+    free(catalog);
+}
+
+struct batch *catalog_take_batch(struct catalog *catalog, int64_t end_ts, bool complete)
+{
+    struct batch *batch = catalog->batch;
+    struct source_row source = copy_source(&batch->arena, catalog->source);
+    source.end_ts = end_ts;
+    source.complete = complete;
+    batch->source = arena_copy(&batch->arena, &source, sizeof source);
+    batch->stats = arena_copy(&batch->arena, catalog->stats, sizeof catalog->stats);
+    catalog->batch = NEW(struct batch);
+    return batch;
+}
+
+void catalog_count(struct catalog *catalog, enum stat_id stat, int64_t amount)
+{
+    catalog->stats[stat] += amount;
+}
+
+void catalog_set_stat(struct catalog *catalog, enum stat_id stat, int64_t value)
+{
+    catalog->stats[stat] = value;
+}
+
+int64_t catalog_stat(const struct catalog *catalog, enum stat_id stat)
+{
+    return catalog->stats[stat];
+}
+
+void catalog_text(struct catalog *catalog, const char *name, const char *text)
+{
+    vector_push(&catalog->batch->metadata, {keep(catalog, name), keep(catalog, text), NO_NUMBER});
+}
+
+void catalog_number(struct catalog *catalog, const char *name, int64_t number)
+{
+    vector_push(&catalog->batch->metadata, {keep(catalog, name), NULL, number});
+}
+
+void catalog_note(struct catalog *catalog, const char *topic, const char *format, ...)
+{
+    AUTO_FREE char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    if (vasprintf(&text, format, arguments) < 0)
+        mem_exhausted();
+    va_end(arguments);
+    batch_add_note(catalog->batch, topic, text);
+}
+
+void catalog_sync_clock(struct catalog *catalog)
+{
+    int64_t before = clock_now();
+    int64_t realtime = clock_ns(CLOCK_REALTIME);
+    vector_push(&catalog->batch->clocks, {before + (clock_now() - before) / 2, realtime});
+}
+
+void catalog_put_metric(struct catalog *catalog, struct metric_row *metric)
+{
+    if (metric->id == NO_ID) {
+        metric->id = (uint32_t)catalog->totals.count;
+        vector_push(&catalog->totals, 0);
+    }
+    struct metric_row row = *metric;
+    row.name = keep(catalog, row.name);
+    row.unit = keep(catalog, row.unit);
+    vector_push(&catalog->batch->metrics, row);
+}
+
+void catalog_put_process(struct catalog *catalog, struct process_row *process)
+{
+    if (process->id == NO_ID)
+        process->id = catalog->processes++;
+    struct process_row row = *process;
+    row.name = keep(catalog, row.name);
+    row.cmdline = keep(catalog, row.cmdline);
+    vector_push(&catalog->batch->processes, row);
+}
+
+void catalog_put_thread(struct catalog *catalog, struct thread_row *thread)
+{
+    if (thread->id == NO_ID)
+        thread->id = catalog->threads++;
+    struct thread_row row = *thread;
+    row.name = keep(catalog, row.name);
+    vector_push(&catalog->batch->threads, row);
+}
+
+uint32_t catalog_add_mapping(struct catalog *catalog, struct mapping_row mapping)
+{
+    mapping.id = catalog->mappings++;
+    mapping.path = keep(catalog, mapping.path);
+    mapping.build_id = keep(catalog, mapping.build_id);
+    vector_push(&catalog->batch->mappings, mapping);
+    return mapping.id;
+}
+
+uint32_t catalog_add_frame(struct catalog *catalog, struct frame_row frame)
+{
+    frame.id = catalog->frames++;
+    frame.name = keep(catalog, frame.name);
+    vector_push(&catalog->batch->frames, frame);
+    return frame.id;
+}
+
+void catalog_name_frame(struct catalog *catalog, struct naming_row naming)
+{
+    batch_add_naming(catalog->batch, naming);
+}
+
+uint32_t catalog_callsite(struct catalog *catalog, uint32_t parent_id, uint32_t frame_id,
+                          uint32_t depth)
+{
+    bool added;
+    union map_value *id = map_insert(&catalog->callsites, map_pair(parent_id, frame_id), &added);
+    if (added) {
+        id->number = (int64_t)catalog->callsites.count - 1;
+        vector_push(&catalog->batch->callsites, {(uint32_t)id->number, parent_id, frame_id, depth});
+    }
+    return (uint32_t)id->number;
+}
+
+void catalog_add_sample(struct catalog *catalog, const struct sample_row *sample)
+{
+    catalog->totals.items[sample->metric_id] += sample->weight;
+    vector_push(&catalog->batch->samples, *sample);
+}
+
+int64_t catalog_total(const struct catalog *catalog, uint32_t metric_id)
+{
+    return catalog->totals.items[metric_id];
+}

@@ -1,0 +1,48 @@
+/* Hands out the ids of one source's rows and collects the rows in batches. It copies the strings it
+ * is given, never touches the file, and serves one thread. */
+#pragma once
+
+#include "store/batch.h"
+
+/* The thread and the process that stand for none. */
+enum {
+    CATALOG_NOBODY = 0
+};
+
+struct catalog;
+
+struct catalog *catalog_new(const struct source_row *source);
+void catalog_free(struct catalog *catalog);
+
+/* The rows added since the last call, which cover the time up to `end_ts`. The caller frees it. */
+struct batch *catalog_take_batch(struct catalog *catalog, int64_t end_ts, bool complete);
+
+void catalog_count(struct catalog *catalog, enum stat_id stat, int64_t amount);
+void catalog_set_stat(struct catalog *catalog, enum stat_id stat, int64_t value);
+int64_t catalog_stat(const struct catalog *catalog, enum stat_id stat);
+
+void catalog_text(struct catalog *catalog, const char *name, const char *text);
+void catalog_number(struct catalog *catalog, const char *name, int64_t number);
+/* A sentence for whoever reads a report. It replaces an earlier note on the same topic. */
+void catalog_note(struct catalog *catalog, const char *topic, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+/* Ties CLOCK_MONOTONIC to real time, as of now. */
+void catalog_sync_clock(struct catalog *catalog);
+
+/* Each of these adds a row whose id is NO_ID, and sets the id; any other row it replaces. */
+void catalog_put_metric(struct catalog *catalog, struct metric_row *metric);
+void catalog_put_process(struct catalog *catalog, struct process_row *process);
+void catalog_put_thread(struct catalog *catalog, struct thread_row *thread);
+
+/* Each of these adds a row, whatever its id, and returns the new id. */
+uint32_t catalog_add_mapping(struct catalog *catalog, struct mapping_row mapping);
+uint32_t catalog_add_frame(struct catalog *catalog, struct frame_row frame);
+
+void catalog_name_frame(struct catalog *catalog, struct naming_row naming);
+
+/* The node for `frame_id` under `parent_id` (NO_ID at the root), which is at `depth`. */
+uint32_t catalog_callsite(struct catalog *catalog, uint32_t parent_id, uint32_t frame_id,
+                          uint32_t depth);
+void catalog_add_sample(struct catalog *catalog, const struct sample_row *sample);
+/* The weight of the metric's samples so far. */
+int64_t catalog_total(const struct catalog *catalog, uint32_t metric_id);

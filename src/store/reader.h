@@ -1,0 +1,11 @@
+/* Opening a profile to read it. The file is never changed. */
+#pragma once
+
+#include "store/format.h"
+
+/* Opens a finished profile, one that is being recorded, or one whose recorder died. A file of an
+ * older format is upgraded in a temporary copy. Close it with sqlite3_close_v2. */
+MUST_CHECK struct error *profile_open(const char *path, sqlite3 **db);
+
+MUST_CHECK struct error *profile_open_as(const char *path, const struct format *format,
+                                         sqlite3 **db);

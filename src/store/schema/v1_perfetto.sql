@@ -1,0 +1,44 @@
+-- Format version 1: the model under the names and columns of Perfetto v25.
+
+CREATE VIEW process AS
+SELECT id, 'process' AS type, id AS upid, pid, name, start_ts, end_ts, parent_id AS parent_upid,
+       uid, cmdline
+FROM os_process;
+
+CREATE VIEW thread AS
+SELECT t.id, 'thread' AS type, t.id AS utid, t.tid, t.name, t.start_ts, t.end_ts,
+       t.process_id AS upid, t.tid = p.pid AS is_main_thread
+FROM os_thread t LEFT JOIN os_process p ON p.id = t.process_id;
+
+CREATE VIEW stack_profile_mapping AS
+SELECT id, 'stack_profile_mapping' AS type, build_id, exact_offset, start_offset, start, "end",
+       load_bias, path AS name
+FROM mapping;
+
+CREATE VIEW stack_profile_frame AS
+SELECT id, 'stack_profile_frame' AS type,
+       coalesce((SELECT value FROM string WHERE string.id = name_id), '') AS name,
+       mapping_id AS mapping, rel_pc, symbol_set_id,
+       (SELECT value FROM string WHERE string.id = deobfuscated_name_id) AS deobfuscated_name
+FROM frame;
+
+CREATE VIEW stack_profile_callsite AS
+SELECT id, 'stack_profile_callsite' AS type, depth, parent_id, frame_id
+FROM callsite;
+
+CREATE VIEW stack_profile_symbol AS
+SELECT id, 'stack_profile_symbol' AS type, set_id AS symbol_set_id,
+       (SELECT value FROM string WHERE string.id = name_id) AS name,
+       (SELECT value FROM string WHERE string.id = file_id) AS source_file,
+       line AS line_number
+FROM symbol;
+
+-- Each sampled event is a session of its own.
+CREATE VIEW perf_sample AS
+SELECT perf_sample_id AS id, 'perf_sample' AS type, ts, thread_id AS utid, coalesce(cpu, 0) AS cpu,
+       (SELECT name FROM enum_cpu_mode e WHERE e.id = cpu_mode) AS cpu_mode,
+       callsite_id,
+       (SELECT name FROM enum_unwind_error e WHERE e.id = unwind_error) AS unwind_error,
+       metric_id AS perf_session_id
+FROM sample
+WHERE perf_sample_id IS NOT NULL;

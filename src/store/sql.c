@@ -1,0 +1,69 @@
+#include "store/sql.h"
+
+struct error *sql_error(sqlite3 *db)
+{
+    const char *path = sqlite3_db_filename(db, "main");
+    if (!path || !*path)
+        path = "profile";
+    int code = sqlite3_errcode(db) & 0xff;
+    int system_errno = sqlite3_system_errno(db);
+    if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && system_errno != 0)
+        return error_errno(system_errno, "%s: %s", path, sqlite3_errmsg(db));
+    return error_new("%s: %s", path, sqlite3_errmsg(db));
+}
+
+struct error *sql_run(sqlite3 *db, const char *statements)
+{
+    return sqlite3_exec(db, statements, NULL, NULL, NULL) == SQLITE_OK ? NULL : sql_error(db);
+}
+
+struct error *sql_prepare(sqlite3 *db, const char *text, sqlite3_stmt **statement)
+{
+    return sqlite3_prepare_v2(db, text, -1, statement, NULL) == SQLITE_OK ? NULL : sql_error(db);
+}
+
+struct error *sql_step(sqlite3_stmt *statement, bool *has_row)
+{
+    int status = sqlite3_step(statement);
+    *has_row = status == SQLITE_ROW;
+    if (*has_row)
+        return NULL;
+    struct error *error = status == SQLITE_DONE ? NULL : sql_error(sqlite3_db_handle(statement));
+    sqlite3_reset(statement);
+    return error;
+}
+
+bool sql_next_row(sqlite3_stmt *statement, struct error **error)
+{
+    bool has_row;
+    *error = sql_step(statement, &has_row);
+    return has_row;
+}
+
+struct error *sql_finish(sqlite3_stmt *statement)
+{
+    struct error *error;
+    while (sql_next_row(statement, &error))
+        continue;
+    return error;
+}
+
+struct error *sql_integer(sqlite3 *db, const char *query, int64_t *value)
+{
+    AUTO_FINALIZE sqlite3_stmt *statement = NULL;
+    bool has_row;
+    TRY(sql_prepare(db, query, &statement));
+    TRY(sql_step(statement, &has_row));
+    *value = has_row ? sqlite3_column_int64(statement, 0) : 0;
+    return NULL;
+}
+
+void cleanup_statement(sqlite3_stmt **statement)
+{
+    sqlite3_finalize(*statement);
+}
+
+void cleanup_database(sqlite3 **db)
+{
+    sqlite3_close_v2(*db);
+}

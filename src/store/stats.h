@@ -1,0 +1,21 @@
+/* The rows of the `stats` table. Every source has all of them. */
+#pragma once
+
+enum stat_id {
+    STAT_LOST_EVENTS,     /* records dropped because a ring was full */
+    STAT_CUT_STACKS,      /* samples whose stack does not reach the thread's entry */
+    STAT_JOINED_STACKS,   /* samples whose outer frames were read after the sample was taken */
+    STAT_SKIPPED_RECORDS, /* records that were malformed or of an unknown kind */
+    STAT_OVERHEAD_NS,     /* estimated time that sampling took from the program */
+    STAT_THINNED_SAMPLES, /* passed over to keep up; the samples kept carry their weight */
+    STAT_THROTTLES,       /* times that the kernel paused an event for firing too often */
+    STAT_TIMER_OVERRUNS,  /* timer samples that repeat a stack, for periods that ran out at once */
+    STAT_DEDUCED_SAMPLES, /* [kernel] samples worked out from the kernel's account of system time */
+    STAT_BAD_BINARIES,    /* sampled binaries that were gone, unreadable or corrupt */
+    STAT_USER_NS, /* CPU time of the program while it was recorded, by the kernel's account */
+    STAT_SYSTEM_NS,
+    STAT_RECORDER_CPU_NS, /* CPU time of tare's own process */
+    STAT_COUNT,
+};
+
+const char *stat_name(enum stat_id id);
