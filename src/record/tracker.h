@@ -1,0 +1,44 @@
+/* Follows the recorded processes, threads and mappings, and turns samples into rows. Samplers tell
+ * it what happened in order of time, from one thread. */
+#pragma once
+
+#include "stacks/raw.h"
+#include "store/catalog.h"
+
+#include <sys/types.h>
+
+struct tracker;
+
+struct task_id {
+    pid_t pid, tid;
+};
+
+struct sample_event {
+    int64_t time;
+    struct task_id task;
+    int32_t cpu; /* -1 if unknown */
+    uint32_t metric_id;
+    int64_t weight;
+    uint32_t repeats; /* further equal samples, for periods that ran out at once */
+    struct raw_stack stack;
+};
+
+struct tracker *tracker_new(struct catalog *catalog);
+void tracker_free(struct tracker *tracker);
+
+/* A new thread, or (where pid is tid) a new process with a copy of its parent's mappings. A task
+ * that is first heard of in another call is made there, with no parent. */
+void tracker_fork(struct tracker *tracker, int64_t time, struct task_id task,
+                  struct task_id parent);
+/* The process runs another program: its mappings and other threads are gone. */
+void tracker_exec(struct tracker *tracker, int64_t time, pid_t pid, const char *name);
+void tracker_rename(struct tracker *tracker, int64_t time, struct task_id task, const char *name);
+/* A process ends with its last thread. */
+void tracker_exit(struct tracker *tracker, int64_t time, struct task_id task);
+/* Replaces whatever was mapped at those addresses. */
+void tracker_map(struct tracker *tracker, int64_t time, pid_t pid,
+                 const struct raw_mapping *mapping);
+struct stack_outcome tracker_sample(struct tracker *tracker, const struct sample_event *sample);
+
+/* For stats and notes. */
+struct catalog *tracker_catalog(struct tracker *tracker);

@@ -1,0 +1,34 @@
+/* Stacks and mappings as samplers deliver them. */
+#pragma once
+
+#include "unwind/walk.h"
+
+/* An executable mapping. */
+struct raw_mapping {
+    uint64_t start, end, file_offset;
+    uint64_t inode;   /* 0 if unknown */
+    const char *path; /* as in /proc/PID/maps; empty for anonymous code */
+};
+
+struct raw_stack {
+    /* Kernel frames, innermost first: the pc, then return addresses. */
+    const uint64_t *kernel;
+    size_t kernel_count;
+
+    /* User frames still to be unwound, from a copy of the stack that begins at the sp... */
+    struct unwind_registers *registers;
+    const uint8_t *copy;
+    size_t copy_size;
+
+    /* ...or, without `registers`, already walked: unwind_frame addresses, innermost first.
+     * One that is in no known mapping counts as code generated at run time. */
+    const uint64_t *walked;
+    size_t walked_count;
+    enum unwind_end walked_end;
+};
+
+struct stack_outcome {
+    uint32_t callsite_id;
+    enum unwind_end end;
+    uint64_t bytes_walked; /* from the sp to the outermost frame found */
+};

@@ -1,0 +1,46 @@
+/* From an address in a binary to its function, inlines, files and lines. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct source_function {
+    const char *name; /* demangled, without parameters; NULL if unknown */
+    const char *file; /* NULL if unknown */
+    uint32_t line;    /* 0 if unknown */
+};
+
+/* Its pointers last until the next call on whatever filled it. */
+struct symbol_info {
+    const char *linkage_name;                /* not demangled; NULL if unknown */
+    uint64_t function_start, function_size;  /* size 0 if unknown */
+    const struct source_function *functions; /* most deeply inlined first */
+    size_t function_count;                   /* 0 if they would add nothing to linkage_name */
+};
+
+struct symbolizer_request {
+    int fd;           /* the binary, borrowed; -1 if it is gone and only debug files can serve */
+    const char *path; /* as the program saw it */
+    const char *build_id; /* lower-case hex, or "" */
+    int root_fd;          /* borrowed: the program's root folder if it is not ours, else -1 */
+    const char *const *debug_folders; /* NULL-terminated, searched before the usual; may be NULL */
+    const char *debug_file;           /* a debug file already found, to try first; may be NULL */
+};
+
+struct symbolizer;
+
+/* Fails only if nothing at all can be read. One symbolizer serves one thread at a time. */
+MUST_CHECK struct error *symbolizer_open(const struct symbolizer_request *request,
+                                         struct symbolizer **symbolizer);
+void symbolizer_close(struct symbolizer *symbolizer);
+
+/* `address` is one of the binary's own (ELF) addresses. False if nothing is known of it. */
+bool symbolizer_lookup(struct symbolizer *symbolizer, uint64_t address, struct symbol_info *info);
+
+/* Whether it found DWARF, or another source of lines. */
+bool symbolizer_has_lines(const struct symbolizer *symbolizer);
+/* A sentence on what it had to do without (corrupt DWARF, a debug file of another build), or NULL.
+ */
+const char *symbolizer_complaint(const struct symbolizer *symbolizer);
