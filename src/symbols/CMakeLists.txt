@@ -1,0 +1,3 @@
+pkg_check_modules(COMPRESSORS REQUIRED IMPORTED_TARGET zlib libzstd liblzma)
+find_library(IBERTY_LIBRARY iberty REQUIRED)
+tare_module(symbols tare_base PkgConfig::COMPRESSORS ${IBERTY_LIBRARY} ${CMAKE_DL_LIBS})

@@ -1,0 +1,24 @@
+/* The content of an ELF section, read and decompressed piece by piece as it is asked for. */
+#pragma once
+
+#include "base/cursor.h"
+#include "symbols/binary.h"
+
+struct section;
+
+/* NULL if the binary has no such section. ".debug_x" also finds ".zdebug_x". The binary's
+ * descriptor must stay open. The functions below take NULL for an empty section. */
+struct section *section_open(const struct binary *binary, const char *name);
+struct section *section_open_header(const struct binary *binary,
+                                    const struct binary_section *header);
+void section_close(struct section *section);
+
+uint64_t section_size(const struct section *section);
+/* Whether some of it could not be read or decompressed. */
+bool section_is_damaged(const struct section *section);
+
+/* A cursor over `size` bytes at `offset`, or as many as there are. It has failed if they cannot be
+ * read. The bytes last until the section is closed, as do strings. */
+struct cursor section_view(struct section *section, uint64_t offset, uint64_t size);
+/* NULL if there is no string at `offset`. */
+const char *section_string(struct section *section, uint64_t offset);
