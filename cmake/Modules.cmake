@@ -22,10 +22,11 @@ function(tare_add_folders)
 endfunction()
 
 # tare_module(NAME [LIBRARY...]) makes the static library tare_NAME from every .c file below the
-# current folder. Each .sql, .js, .css, .svg and .help file there becomes a string constant, declared
+# current folder but main.c. Each .sql, .js, .css, .svg and .help file there becomes a string constant
 # in "NAME/resources.h": sql/top.sql of the module analysis is `analysis_top_sql`.
 function(tare_module name)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+    list(FILTER sources EXCLUDE REGEX /main\\.c$)
     file(GLOB_RECURSE resources CONFIGURE_DEPENDS *.sql *.js *.css *.svg *.help)
     if(resources)
         set(stem ${PROJECT_BINARY_DIR}/generated/${name}/resources)

@@ -56,7 +56,7 @@ void cleanup_vector(void *vector);
 /* `item` points at each item in turn. */
 // NOLINTBEGIN(bugprone-macro-parentheses): `item` is the name being declared
 #define VECTOR_EACH(item, vector)                                                                  \
-    for (__typeof__((vector)->items) item = (vector)->items;                                       \
+    for (__typeof__(&*(vector)->items) item = (vector)->items;                                     \
          item && item < (vector)->items + (vector)->count; item++)
 // NOLINTEND(bugprone-macro-parentheses)
 

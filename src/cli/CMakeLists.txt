@@ -1,0 +1,11 @@
+set(modules)
+foreach(name record stacks export analysis store symbols base)
+    if(TARGET tare_${name})
+        list(APPEND modules tare_${name})
+    endif()
+endforeach()
+tare_module(cli ${modules} m)
+
+add_executable(tare main.c)
+target_link_libraries(tare PRIVATE tare_cli)
+install(TARGETS tare)

@@ -1,0 +1,129 @@
+#include "cli/arguments.h"
+
+#include "base/suggest.h"
+
+static struct error *find_long(const struct command *command, const char *name,
+                               const struct option_spec **spec)
+{
+    struct suggestions near = {.wanted = name};
+    for (unsigned i = 0; (*spec = command_option(command, i)); i++) {
+        if (strcmp((*spec)->name, name) == 0)
+            return NULL;
+        suggestions_offer(&near, (*spec)->name);
+    }
+    suggestions_offer(&near, "help");
+    AUTO_FREE char *hint = suggestions_text(&near, "--");
+    return error_usage("unknown option '--%s'%s", name, hint);
+}
+
+static const struct option_spec *find_short(const struct command *command, char letter)
+{
+    const struct option_spec *spec;
+    for (unsigned i = 0; (spec = command_option(command, i)); i++) {
+        if (spec->letter == letter)
+            break;
+    }
+    return spec;
+}
+
+/* `attached` is a value in the option's own word. Otherwise the next word is taken if need be. */
+static struct error *add_option(struct arguments *arguments, const struct option_spec *spec,
+                                const char *attached, char ***next)
+{
+    if (attached && !spec->value)
+        return error_usage("--%s takes no value", spec->name);
+    const char *value = attached;
+    if (!value && spec->value && !spec->value_is_optional) {
+        if (!**next || strcmp(**next, "--") == 0)
+            return error_usage("--%s needs a value: %s", spec->name, spec->value);
+        value = *(*next)++;
+    }
+    vector_push(&arguments->options, {spec, value});
+    return NULL;
+}
+
+static struct error *parse_long(struct arguments *arguments, const char *word, char ***next)
+{
+    const char *end = strchrnul(word, '=');
+    AUTO_FREE char *name = mem_printf("%.*s", (int)(end - word), word);
+    const struct option_spec *spec;
+    TRY(find_long(arguments->command, name, &spec));
+    return add_option(arguments, spec, *end ? end + 1 : NULL, next);
+}
+
+static struct error *parse_short(struct arguments *arguments, const char *letters, char ***next)
+{
+    for (const char *at = letters; *at; at++) {
+        const struct option_spec *spec = find_short(arguments->command, *at);
+        if (!spec) {
+            struct suggestions near = {.wanted = letters};
+            for (unsigned i = 0; (spec = command_option(arguments->command, i)); i++)
+                suggestions_offer(&near, spec->name);
+            AUTO_FREE char *hint = suggestions_text(&near, "--");
+            return error_usage("unknown option '-%s'%s", letters, hint);
+        }
+        if (spec->value)
+            return add_option(arguments, spec, at[1] ? at + 1 : NULL, next);
+        TRY(add_option(arguments, spec, NULL, next));
+    }
+    return NULL;
+}
+
+struct error *arguments_parse(const struct command *command, char **words,
+                              struct arguments *arguments)
+{
+    *arguments = (struct arguments){.command = command, .words = words};
+    bool options_ended = false;
+    for (char **next = words; *next && !arguments->wants_help;) {
+        char *word = *next++;
+        if (options_ended || word[0] != '-' || word[1] == '\0') {
+            vector_push(&arguments->operands, word);
+            options_ended |= command->wraps_program;
+        } else if (strcmp(word, "--") == 0) {
+            options_ended = true;
+        } else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
+            arguments->wants_help = true;
+        } else if (word[1] == '-') {
+            TRY(parse_long(arguments, word + 2, &next));
+        } else {
+            TRY(parse_short(arguments, word + 1, &next));
+        }
+    }
+    vector_push(&arguments->operands, NULL);
+    arguments->operands.count--;
+    return NULL;
+}
+
+void arguments_free(struct arguments *arguments)
+{
+    vector_free(&arguments->options);
+    vector_free(&arguments->operands);
+}
+
+bool option_given(const struct arguments *arguments, const char *name)
+{
+    VECTOR_EACH (option, &arguments->options) {
+        if (strcmp(option->spec->name, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+const char *option_text(const struct arguments *arguments, const char *name, const char *fallback)
+{
+    const char *value = NULL;
+    VECTOR_EACH (option, &arguments->options) {
+        if (strcmp(option->spec->name, name) == 0)
+            value = option->value;
+    }
+    return value ? value : fallback;
+}
+
+const char *option_nth(const struct arguments *arguments, const char *name, size_t index)
+{
+    VECTOR_EACH (option, &arguments->options) {
+        if (strcmp(option->spec->name, name) == 0 && index-- == 0)
+            return option->value;
+    }
+    return NULL;
+}

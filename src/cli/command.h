@@ -1,0 +1,48 @@
+/* What a command is. Parsing and all help are generated from these descriptions. */
+#pragma once
+
+#include "base/error.h"
+
+struct option_spec {
+    const char *name;  /* without the dashes; every option has one. NULL ends a table. */
+    char letter;       /* 0 if it has no short form */
+    const char *value; /* how help names its value, such as "FILE"; NULL for a switch */
+    const char *help;
+    bool repeats;           /* every use counts; otherwise the last one does */
+    bool value_is_optional; /* then it is only ever given as --name=VALUE */
+};
+
+struct example {
+    const char *command; /* NULL ends a table */
+    const char *meaning;
+};
+
+struct arguments;
+
+struct command {
+    const char *name;
+    const char *summary;     /* one line, in lower case, with no full stop */
+    const char *usage;       /* what follows "tare NAME"; one form a line */
+    const char *description; /* paragraphs, one a line; help wraps them. May be NULL. */
+    const struct option_spec *options[3]; /* tables, so that commands can share one */
+    const struct example *examples;
+
+    /* An optional list of what an operand can be, such as the views of `report`. */
+    const char *choices_title;
+    bool (*choice)(unsigned index, const char **name, const char **help); /* false past the end */
+
+    /* The first operand ends the options: it and the rest are another program's command line. */
+    bool wraps_program;
+
+    /* `*status` starts as 0 and becomes tare's exit status. With an error, which main prints, a
+     * status left at 0 becomes 1, or 2 for a wrong call. */
+    struct error *(*run)(const struct arguments *arguments, int *status);
+};
+
+/* In the order of the help; NULL ends it. */
+extern const struct command *const commands[];
+
+MUST_CHECK struct error *command_find(const char *name, const struct command **command);
+
+/* The command's options, one by one; NULL past the end. */
+const struct option_spec *command_option(const struct command *command, unsigned index);

@@ -1,0 +1,39 @@
+/* The one table of commands. Each is defined in its cmd_NAME.c. */
+#include "cli/command.h"
+
+#include "base/memory.h"
+#include "base/suggest.h"
+
+#include <string.h>
+
+extern const struct command help_command;
+
+const struct command *const commands[] = {
+    &help_command,
+    NULL,
+};
+
+struct error *command_find(const char *name, const struct command **command)
+{
+    struct suggestions near = {.wanted = name};
+    for (const struct command *const *each = commands; *each; each++) {
+        if (strcmp((*each)->name, name) == 0) {
+            *command = *each;
+            return NULL;
+        }
+        suggestions_offer(&near, (*each)->name);
+    }
+    AUTO_FREE char *hint = suggestions_text(&near, "");
+    return error_usage("unknown command '%s'%s", name, hint);
+}
+
+const struct option_spec *command_option(const struct command *command, unsigned index)
+{
+    for (size_t table = 0; table < COUNT_OF(command->options); table++) {
+        for (const struct option_spec *spec = command->options[table]; spec && spec->name; spec++) {
+            if (index-- == 0)
+                return spec;
+        }
+    }
+    return NULL;
+}

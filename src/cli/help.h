@@ -1,0 +1,9 @@
+/* Help, generated from the table of commands. */
+#pragma once
+
+#include "cli/command.h"
+
+#include <stdio.h>
+
+void help_overview(FILE *out);
+void help_for_command(FILE *out, const struct command *command);

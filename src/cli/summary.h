@@ -1,0 +1,9 @@
+/* The short report that ends a recording, and that `tare report` gives when no view is named. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdio.h>
+
+/* Opens the profile at `path` and writes its summary to `out`. Warnings go to stderr. */
+MUST_CHECK struct error *summary_print_file(const char *path, FILE *out);
