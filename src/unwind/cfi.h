@@ -33,7 +33,6 @@ enum {
 
 struct cfi_row {
     struct unwind_recovery cfa, registers[UNWIND_REGISTERS];
-    bool signed_return;
 };
 
 /* Working memory, which a signal handler should keep off its stack. */

@@ -1,6 +1,7 @@
 /* A thread's registers, by their DWARF numbers. */
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 #include <ucontext.h>
 
@@ -9,6 +10,7 @@ enum {
     UNWIND_FP = 6,
     UNWIND_SP = 7,
     UNWIND_RA = 16,
+    UNWIND_PC = 16,
     UNWIND_REGISTERS = 17
 };
 #elif defined(__aarch64__)
@@ -16,6 +18,7 @@ enum {
     UNWIND_FP = 29,
     UNWIND_RA = 30,
     UNWIND_SP = 31,
+    UNWIND_PC = 32,
     UNWIND_REGISTERS = 33
 };
 #else
@@ -37,3 +40,6 @@ static inline void unwind_set_register(struct unwind_registers *registers, unsig
 
 /* The registers of the code that a signal interrupted. Async-signal-safe. */
 void unwind_registers_from_context(struct unwind_registers *registers, const ucontext_t *context);
+
+/* Where a ucontext_t holds a register. */
+size_t unwind_context_offset(unsigned number);

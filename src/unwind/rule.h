@@ -24,11 +24,10 @@ struct unwind_recovery {
 };
 
 enum unwind_rule_flag {
-    UNWIND_OUTERMOST = 1,       /* the thread's entry */
-    UNWIND_SIGNAL_FRAME = 2,    /* the caller was interrupted, so its pc is no return address */
-    UNWIND_SIGNED_RETURN = 4,   /* the return address carries a pointer authentication code */
-    UNWIND_ONLY_OFFSETS = 8,    /* every recovery is UNWIND_AT_OFFSET, and the CFA no expression */
-    UNWIND_SWITCHES_STACK = 16, /* follow the frame pointer if it can be read, else end here */
+    UNWIND_OUTERMOST = 1,      /* the thread's entry */
+    UNWIND_SIGNAL_FRAME = 2,   /* the caller was interrupted, so its pc is no return address */
+    UNWIND_ONLY_OFFSETS = 4,   /* every recovery is UNWIND_AT_OFFSET, so their order is free */
+    UNWIND_SWITCHES_STACK = 8, /* follow the frame pointer if it can be read, else end here */
 };
 
 struct unwind_rule {

@@ -1,0 +1,55 @@
+#include "unwind/walk.h"
+
+#include "unwind/step.h"
+
+void walker_return_to(struct walker *walker, uint64_t return_address)
+{
+#if defined(__aarch64__)
+    /* Pointer authentication signs a return address in the bits above the address space. */
+    return_address &= (UINT64_C(1) << 48) - 1;
+    walker_forget(walker, UNWIND_RA);
+#endif
+    walker->registers->pc = return_address;
+    walker->interrupted = false;
+    unwind_set_register(walker->registers, UNWIND_PC, return_address);
+}
+
+/* A call may be the last instruction of its function, so a caller is looked up one byte before the
+ * return address. A signal trampoline, which nothing calls, may be the first of its mapping. */
+static bool locate(const struct walker *walker, uint64_t *address, struct unwind_place *place)
+{
+    const struct unwind_target *target = walker->target;
+    *address = walker->registers->pc - !walker->interrupted;
+    if (target->find_place(target->context, *address, place))
+        return true;
+    return !walker->interrupted && target->find_place(target->context, ++*address, place);
+}
+
+struct unwind_result unwind_walk(const struct unwind_target *target,
+                                 struct unwind_registers *registers, struct unwind_frame *frames,
+                                 size_t capacity)
+{
+    struct walker walker = {.target = target, .registers = registers, .interrupted = true};
+    struct unwind_result result = {.last_sp = registers->value[UNWIND_SP]};
+    unwind_set_register(registers, UNWIND_PC, registers->pc);
+    while (result.end == UNWIND_GOES_ON) {
+        uint64_t pc = registers->pc, address;
+        struct unwind_place place;
+        if (pc == 0 && !walker.interrupted) {
+            result.end = UNWIND_COMPLETE;
+        } else if (!locate(&walker, &address, &place)) {
+            result.end = UNWIND_NOT_CODE;
+        } else if (result.count == capacity) {
+            result.end = UNWIND_TOO_DEEP;
+        } else {
+            frames[result.count++] = (struct unwind_frame){address, place.cookie};
+            result.last_sp = registers->value[UNWIND_SP];
+            result.end =
+                place.rule ? step_by_rule(&walker, place.rule) : step_without_rule(&walker);
+            if (result.end == UNWIND_GOES_ON && registers->pc == pc &&
+                registers->value[UNWIND_SP] == result.last_sp)
+                result.end = UNWIND_LOOP;
+        }
+    }
+    return result;
+}
