@@ -1,0 +1,227 @@
+#include "agent/channel.h"
+
+#include "agent/pages.h"
+#include "wire/kernel.h"
+#include "wire/text.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/shm.h>
+#include <time.h>
+#include <unistd.h>
+
+#define SILENCE_NS INT64_C(2000000000)
+
+enum {
+    INVITATION_BYTES = 4096 + 128,
+    ADDRESS_BYTES = 64,
+};
+
+static struct wire_segment segment;
+/* Copies, because some programs write their title over the environment. */
+static char invitation_value[INVITATION_BYTES], address[ADDRESS_BYTES];
+static struct wire_invitation invitation;
+static int shared_memory_id = -1;
+static struct wire_task process;
+
+static __thread int32_t thread_id;
+static __thread uint32_t cursor;
+static __thread int64_t last_time;
+
+static uint64_t read_number(const char **text)
+{
+    uint64_t number = 0;
+    for (; **text >= '0' && **text <= '9'; ++*text)
+        number = number * 10 + (uint64_t)(**text - '0');
+    return number;
+}
+
+static bool read_invitation(const char *value, uint64_t *token)
+{
+    struct wire_text copy = {invitation_value, sizeof invitation_value, 0};
+    wire_text_add(&copy, value);
+    const char *at = invitation_value;
+    *token = read_number(&at);
+    if (*at++ != ':')
+        return false;
+    for (size_t i = 0; *at && *at != ':' && i < sizeof address - 1; i++)
+        address[i] = *at++;
+    invitation = (struct wire_invitation){.value = invitation_value, .agent = at + 1};
+    return *at == ':';
+}
+
+/* The kernel's copy on the stack stays as it is: some runtimes step over it to the auxiliary
+ * vector. */
+static void hide_invitation(void)
+{
+    struct pages copy = {0};
+    if (!pages_reserve(&copy, wire_environment_remove(&invitation, environ, NULL, 0)))
+        return;
+    wire_environment_remove(&invitation, environ, copy.memory, copy.size);
+    environ = copy.memory;
+}
+
+static struct pages map_shared_memory(void)
+{
+    const char *digits = address;
+    shared_memory_id = (int)read_number(&digits);
+    struct shmid_ds status = {0};
+    long memory = KERNEL(SYS_shmctl, shared_memory_id, IPC_STAT, &status);
+    if (memory == 0)
+        memory = KERNEL(SYS_shmat, shared_memory_id, NULL, 0);
+    return memory < 0 ? (struct pages){0} : (struct pages){(void *)memory, status.shm_segsz};
+}
+
+static struct pages map_file(void)
+{
+    struct stat status;
+    if (kernel_stat(AT_FDCWD, address, &status) != 0 || !S_ISREG(status.st_mode))
+        return (struct pages){0};
+    long fd = KERNEL(SYS_openat, AT_FDCWD, address, O_RDWR | O_CLOEXEC);
+    if (fd < 0)
+        return (struct pages){0};
+    long memory = KERNEL(SYS_mmap, NULL, status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    KERNEL(SYS_close, fd);
+    return memory < 0 ? (struct pages){0} : (struct pages){(void *)memory, (size_t)status.st_size};
+}
+
+static bool is_our_segment(struct pages mapped, uint64_t token)
+{
+    const struct wire_header *header = mapped.memory;
+    return mapped.size >= wire_segment_bytes(1) && header->magic == WIRE_MAGIC &&
+           header->version == WIRE_VERSION && header->size >= sizeof *header &&
+           header->token == token && header->state != WIRE_CLOSED;
+}
+
+bool channel_open(void)
+{
+    const char *value = wire_environment_find(environ, WIRE_VARIABLE);
+    uint64_t token;
+    if (!value || !read_invitation(value, &token))
+        return false;
+    hide_invitation();
+    struct pages mapped = address[0] == '/' ? map_file() : map_shared_memory();
+    if (!is_our_segment(mapped, token)) {
+        pages_free(&mapped);
+        return false;
+    }
+    /* It tells of other processes too. */
+    KERNEL(SYS_madvise, mapped.memory, mapped.size, MADV_DONTDUMP);
+    segment = wire_segment_at(mapped.memory, (mapped.size - WIRE_HEADER_BYTES) / WIRE_BUFFER_BYTES);
+    process = channel_ask_task();
+    return true;
+}
+
+bool channel_is_open(void)
+{
+    return segment.header && segment.header->state != WIRE_CLOSED;
+}
+
+const struct wire_header *channel_header(void)
+{
+    return segment.header;
+}
+
+void channel_check_recorder(int64_t now)
+{
+    struct wire_header *header = segment.header;
+    if (header->drained_at < now - SILENCE_NS && process.pid_space == 0 &&
+        KERNEL(SYS_kill, header->recorder_pid, 0) == -ESRCH)
+        header->state = WIRE_CLOSED;
+}
+
+const struct wire_invitation *channel_invitation(void)
+{
+    return &invitation;
+}
+
+bool channel_is_in_reach(void)
+{
+    struct shmid_ds status;
+    long segment_error = shared_memory_id >= 0
+                             ? KERNEL(SYS_shmctl, shared_memory_id, IPC_STAT, &status)
+                             : KERNEL(SYS_faccessat, AT_FDCWD, address, R_OK | W_OK);
+    return segment_error == 0 && KERNEL(SYS_faccessat, AT_FDCWD, invitation.agent, R_OK) == 0;
+}
+
+/* That user's process has the segment mapped already, and its creator keeps access. */
+void channel_admit(uid_t user)
+{
+    struct shmid_ds status = {0};
+    if (KERNEL(SYS_shmctl, shared_memory_id, IPC_STAT, &status) != 0 ||
+        user == status.shm_perm.cuid ||
+        status.shm_segsz != wire_segment_bytes(segment.buffer_count))
+        return;
+    status.shm_perm.uid = user;
+    KERNEL(SYS_shmctl, shared_memory_id, IPC_SET, &status);
+}
+
+struct wire_task channel_task(void)
+{
+    if (!thread_id)
+        thread_id = (int32_t)KERNEL(SYS_gettid);
+    return (struct wire_task){process.pid_space, process.pid, thread_id};
+}
+
+bool channel_in_stranger(void)
+{
+    return KERNEL(SYS_getpid) != process.pid;
+}
+
+struct wire_task channel_ask_task(void)
+{
+    uint32_t space = kernel_pid_space(), recorder_space = segment.header->recorder_pid_space;
+    if (!space || !recorder_space)
+        space = process.pid_space;
+    else if (space == recorder_space)
+        space = 0;
+    return (struct wire_task){space, (int32_t)KERNEL(SYS_getpid), (int32_t)KERNEL(SYS_gettid)};
+}
+
+void channel_after_fork(void)
+{
+    process = channel_ask_task();
+    thread_id = process.tid;
+}
+
+int64_t channel_now(void)
+{
+    struct timespec now = {0};
+    KERNEL(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
+    int64_t time = now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+    last_time = time > last_time ? time : last_time + 1;
+    return last_time;
+}
+
+struct wire_record channel_record(enum wire_kind kind)
+{
+    return (struct wire_record){.kind = kind, .task = channel_task(), .time = channel_now()};
+}
+
+bool channel_send(struct wire_record *fixed, size_t fixed_size, const void *tail, size_t tail_size)
+{
+    struct wire_task writer = channel_task();
+    uint32_t holder = writer.pid_space ? WIRE_UNKNOWN_HOLDER : (uint32_t)writer.tid;
+    struct wire_message message = {fixed, fixed_size, tail, tail_size};
+    if (wire_write(&segment, holder, &cursor, &message))
+        return true;
+    channel_count_loss();
+    return false;
+}
+
+bool channel_send_text(struct wire_record *fixed, size_t fixed_size, const char *text)
+{
+    return channel_send(fixed, fixed_size, text, strlen(text) + 1);
+}
+
+void channel_tell(enum wire_kind kind)
+{
+    struct wire_record record = channel_record(kind);
+    channel_send(&record, sizeof record, NULL, 0);
+}
+
+void channel_count_loss(void)
+{
+    segment.header->lost_events++;
+}

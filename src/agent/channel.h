@@ -1,0 +1,40 @@
+/* This process's link to the recorder. All but channel_open is async-signal-safe. */
+#pragma once
+
+#include "wire/environment.h"
+#include "wire/writer.h"
+
+#include <sys/types.h>
+
+/* Joins the segment that the environment names, and takes tare's variables out of `environ`. */
+bool channel_open(void);
+/* There is a recorder, and it has not finished. */
+bool channel_is_open(void);
+const struct wire_header *channel_header(void);
+/* Closes the channel for all processes if the recorder has died. */
+void channel_check_recorder(int64_t now);
+
+const struct wire_invitation *channel_invitation(void);
+/* Whether a program started now could load the agent and join the segment. */
+bool channel_is_in_reach(void);
+/* Lets the programs that this process runs as another user join. */
+void channel_admit(uid_t user);
+
+/* The calling thread. In a stranger (see below) it is the thread that made it. */
+struct wire_task channel_task(void);
+/* True in a child that fork's handlers never ran in: one of vfork, _Fork or a bare clone. It may
+ * share its parent's memory, so it must leave the agent's state alone. */
+bool channel_in_stranger(void);
+/* The calling thread, as the kernel says now. */
+struct wire_task channel_ask_task(void);
+void channel_after_fork(void);
+
+int64_t channel_now(void);
+/* A record of the calling thread, as of now. */
+struct wire_record channel_record(enum wire_kind kind);
+/* Counts a record that finds no room as lost. */
+bool channel_send(struct wire_record *fixed, size_t fixed_size, const void *tail, size_t tail_size);
+bool channel_send_text(struct wire_record *fixed, size_t fixed_size, const char *text);
+/* Sends a record that is nothing but its kind. */
+void channel_tell(enum wire_kind kind);
+void channel_count_loss(void);

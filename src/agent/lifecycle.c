@@ -1,0 +1,201 @@
+#include "agent/lifecycle.h"
+
+#include "agent/channel.h"
+#include "agent/handover.h"
+#include "agent/module.h"
+#include "agent/names.h"
+#include "agent/next.h"
+#include "agent/signal_action.h"
+#include "agent/stack.h"
+#include "agent/timer.h"
+#include "wire/kernel.h"
+
+#include <errno.h>
+
+enum key_state {
+    KEY_NONE,
+    KEY_BEING_MADE,
+    KEY_READY,
+};
+
+static bool tried, recording;
+static pthread_key_t exit_key;
+static _Atomic enum key_state exit_key_state;
+static __thread struct wire_birth coming_fork;
+
+/* The destructors of other keys are the program's work, so this puts itself off while it can. The
+ * last round is left to sanitizers, which do the same. */
+static void end_thread(void *round)
+{
+    if ((uintptr_t)round < PTHREAD_DESTRUCTOR_ITERATIONS - 1) {
+        NEXT(pthread_setspecific)(exit_key, (void *)((uintptr_t)round + 1));
+        return;
+    }
+    if (channel_in_stranger())
+        return;
+    timer_stop();
+    stack_free();
+    handover_free();
+    if (channel_is_open())
+        channel_tell(WIRE_THREAD_EXIT);
+}
+
+static void watch_for_thread_exit(void)
+{
+    if (exit_key_state == KEY_READY)
+        NEXT(pthread_setspecific)(exit_key, (void *)1);
+}
+
+/* Not at the start: before glibc 2.34, the functions come with a library that may be loaded later.
+ */
+static void make_exit_key(void)
+{
+    enum key_state none = KEY_NONE;
+    if (atomic_compare_exchange_strong(&exit_key_state, &none, KEY_BEING_MADE) &&
+        NEXT(pthread_key_create)(&exit_key, end_thread) == 0) {
+        exit_key_state = KEY_READY;
+        watch_for_thread_exit();
+    }
+}
+
+bool lifecycle_expect_thread(struct heritage *heritage)
+{
+    if (!lifecycle_start() || channel_in_stranger())
+        return false;
+    action_expect_threads();
+    make_exit_key();
+    *heritage = (struct heritage){channel_task(), mask_get_pretence()};
+    return exit_key_state == KEY_READY;
+}
+
+void lifecycle_begin_thread(const struct heritage *heritage)
+{
+    watch_for_thread_exit();
+    if (channel_is_open()) {
+        struct wire_birth birth = {channel_record(WIRE_FORK), heritage->parent, 0};
+        channel_send(&birth.record, sizeof birth, NULL, 0);
+        timer_start();
+    }
+    mask_adopt(heritage->mask);
+}
+
+/* The time is taken here, because the parent may be gone before the child first runs. */
+static void before_fork(void)
+{
+    coming_fork = (struct wire_birth){channel_record(WIRE_FORK), channel_task(), 0};
+}
+
+static void after_fork_in_child(void)
+{
+    channel_after_fork();
+    stack_forget();
+    timer_forget();
+    if (!channel_is_open())
+        return;
+    coming_fork.record.task = channel_task();
+    channel_send(&coming_fork.record, sizeof coming_fork, NULL, 0);
+    timer_start();
+}
+
+static void end_process(void)
+{
+    if (channel_is_open() && !channel_in_stranger())
+        channel_tell(WIRE_PROCESS_EXIT);
+}
+
+static void at_exit(int status, void *unused)
+{
+    (void)status;
+    (void)unused;
+    end_process();
+}
+
+HOOK void _exit(int status)
+{
+    end_process();
+    NEXT(_exit)(status);
+    __builtin_unreachable();
+}
+
+HOOK void _Exit(int status)
+{
+    _exit(status);
+}
+
+static void announce_image(void)
+{
+    struct wire_birth birth = {channel_record(WIRE_IMAGE), channel_task(), 0};
+    birth.parent.pid = birth.parent.tid = (int32_t)KERNEL(SYS_getppid);
+    char name[WIRE_NAME_BYTES];
+    names_get(name);
+    channel_send_text(&birth.record, sizeof birth, name);
+}
+
+static bool start(void)
+{
+    next_find_all();
+    bool is_glibc = NEXT(__register_atfork) && NEXT(on_exit);
+    if (!is_glibc || !channel_open() || !action_start())
+        return false;
+    loader_start();
+    module_start();
+    /* Being first, these run after every handler and destructor of the program's at exit, and
+     * before them in the child of a fork. */
+    NEXT(on_exit)(at_exit, NULL);
+    NEXT(__register_atfork)(before_fork, NULL, after_fork_in_child, NULL);
+    announce_image();
+    timer_start();
+    mask_adopt((struct mask_pretence){0});
+    return true;
+}
+
+bool lifecycle_start(void)
+{
+    /* Without an environment yet, libc has not started. */
+    if (!tried && environ) {
+        tried = true;
+        int saved_errno = errno;
+        recording = start();
+        errno = saved_errno;
+    }
+    return recording;
+}
+
+__attribute__((constructor)) static void construct(void)
+{
+    lifecycle_start();
+}
+
+/* The constructor of a preloaded library runs after those of the program's libraries, which can
+ * take long. But each of these first calls this function, which is there for gprof, if it exists.
+ */
+void __gmon_start__(void);
+HOOK void __gmon_start__(void)
+{
+    lifecycle_start();
+}
+
+/* Servers and container entry points often start as root and run the real program as a user. */
+static void before_user_change(uid_t user)
+{
+    if (user != (uid_t)-1 && channel_is_open() && KERNEL(SYS_geteuid) == 0)
+        channel_admit(user);
+}
+
+HOOK int setuid(uid_t user)
+{
+    before_user_change(user);
+    return NEXT(setuid)(user);
+}
+
+HOOK int setreuid(uid_t real, uid_t effective)
+{
+    before_user_change(real);
+    return NEXT(setreuid)(real, effective);
+}
+
+HOOK int setresuid(uid_t real, uid_t effective, uid_t saved)
+{
+    before_user_change(real);
+    return NEXT(setresuid)(real, effective, saved);
+}

@@ -1,0 +1,20 @@
+/* Starts and ends the agent's parts, in a process and in a thread. A new kind of hook with state of
+ * its own joins in here. */
+#pragma once
+
+#include "agent/signal_mask.h"
+#include "wire/records.h"
+
+/* What a new thread has from the one that made it. */
+struct heritage {
+    struct wire_task parent;
+    struct mask_pretence mask;
+};
+
+/* Starts the agent if that is still to do. True if this process is being recorded. */
+bool lifecycle_start(void);
+
+/* In a thread that is about to make another. False if the new one is not to be followed. */
+bool lifecycle_expect_thread(struct heritage *heritage);
+/* First thing in the new thread. Its end is noticed without a call. */
+void lifecycle_begin_thread(const struct heritage *heritage);

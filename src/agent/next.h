@@ -1,0 +1,49 @@
+/* The functions that the agent interposes on or needs, as the next library defines them.
+ *
+ * They are found in the loader's tables rather than by dlsym, which allocates, changes dlerror,
+ * takes the loader's lock, and would tie the agent to the glibc that it was built with. */
+#pragma once
+
+#include <link.h>
+#include <pthread.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <threads.h>
+#include <unistd.h>
+
+/* Marks a function that takes the place of libc's. */
+#define HOOK __attribute__((visibility("default")))
+
+/* Those that the headers may lack. */
+int __sigaction(int number, const struct sigaction *action, struct sigaction *old);
+int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void), void *dso);
+int execveat(int directory, const char *path, char *const arguments[], char *const environment[],
+             int flags);
+
+// clang-format off
+#define NEXT_FUNCTIONS(X)                                                                          \
+    X(__register_atfork) X(__sigaction) X(_dl_find_object) X(_exit) X(dlclose) X(execve)           \
+    X(execveat) X(execvpe) X(fexecve) X(on_exit) X(popen) X(posix_spawn) X(posix_spawnp) X(prctl)  \
+    X(pthread_create) X(pthread_getcpuclockid) X(pthread_key_create) X(pthread_setname_np)         \
+    X(pthread_setspecific) X(pthread_sigmask) X(setresuid) X(setreuid) X(setuid) X(sigaction)      \
+    X(signal) X(sigprocmask) X(sigset) X(sigsuspend) X(sigtimedwait) X(system) X(sysv_signal)      \
+    X(thrd_create)
+// clang-format on
+
+enum next_function {
+#define NEXT_ENUMERATOR(name) NEXT_##name,
+    NEXT_FUNCTIONS(NEXT_ENUMERATOR) NEXT_COUNT
+};
+
+/* NULL if no library has it yet. Async-signal-safe once it has been found. */
+void *next_address(enum next_function function);
+#define NEXT(name) ((__typeof__(&(name)))next_address(NEXT_##name))
+
+/* Finds all that are there now, while no other thread can change the loader's tables. */
+void next_find_all(void);
+
+/* The first of the loaded objects, which is the executable. */
+const struct link_map *next_first_object(void);

@@ -1,0 +1,75 @@
+#include "agent/pages.h"
+
+#include "wire/kernel.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+    SMALLEST_PAGE = 4096,
+    NO_SUCH_OPERATION = -1,
+};
+
+bool pages_reserve(struct pages *pages, size_t size)
+{
+    if (size <= pages->size)
+        return true;
+    size = (size + SMALLEST_PAGE - 1) & ~(size_t)(SMALLEST_PAGE - 1);
+    long memory =
+        KERNEL(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory < 0)
+        return false;
+    pages_free(pages);
+    *pages = (struct pages){(void *)memory, size};
+    return true;
+}
+
+void pages_free(struct pages *pages)
+{
+    struct pages freed = *pages;
+    *pages = (struct pages){0};
+    if (freed.memory)
+        KERNEL(SYS_munmap, freed.memory, freed.size);
+}
+
+/* The kernel reads the new mask before it looks at the operation, and every sandbox allows this
+ * call. */
+static bool page_is_readable(uint64_t page)
+{
+    return KERNEL(SYS_rt_sigprocmask, NO_SUCH_OPERATION, page * SMALLEST_PAGE, NULL, 8) == -EINVAL;
+}
+
+bool probe_readable(struct probe *probe, uint64_t address, uint64_t size)
+{
+    uint64_t last = address + size - 1;
+    if (address < SMALLEST_PAGE || last < address)
+        return false;
+    for (uint64_t page = address / SMALLEST_PAGE; page <= last / SMALLEST_PAGE; page++) {
+        uint64_t *known = &probe->readable[page % PROBED_PAGES];
+        if (*known != page && !page_is_readable(page))
+            return false;
+        *known = page;
+    }
+    return true;
+}
+
+bool probe_copy(struct probe *probe, void *to, uint64_t address, size_t size)
+{
+    if (!probe_readable(probe, address, size))
+        return false;
+    memcpy(to, (const void *)address, size);
+    return true;
+}
+
+bool probe_string(struct probe *probe, char *to, uint64_t address, size_t capacity)
+{
+    for (size_t i = 0; i < capacity; i++, address++) {
+        if ((i == 0 || address % SMALLEST_PAGE == 0) && !probe_readable(probe, address, 1))
+            return false;
+        to[i] = *(const char *)address;
+        if (!to[i])
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,114 @@
+#include "agent/stack.h"
+
+#include "agent/channel.h"
+#include "agent/places.h"
+
+enum {
+    FIRST_DEPTH = 256,
+    DEPTH_GROWTH = 8,
+    BYTES_PER_FRAME = sizeof(struct unwind_frame) + sizeof(uint64_t),
+};
+
+/* The agent's own code, by the linker's symbols. */
+extern const char __ehdr_start[] __attribute__((visibility("hidden")));
+extern const char __etext[] __attribute__((visibility("hidden")));
+
+struct workspace {
+    struct unwind_registers registers;
+    struct pages frames; /* `depth` frames of a walk, then `depth` addresses, outermost first */
+    size_t depth;
+    size_t sent_count; /* how many of the addresses the recorder has too */
+    struct places places;
+};
+
+static __thread struct pages memory;
+
+static bool deepen(struct workspace *workspace)
+{
+    size_t depth = workspace->depth ? workspace->depth * DEPTH_GROWTH : FIRST_DEPTH;
+    if (depth > WIRE_DEEPEST_STACK || !pages_reserve(&workspace->frames, depth * BYTES_PER_FRAME))
+        return false;
+    workspace->depth = depth;
+    workspace->sent_count = 0;
+    return true;
+}
+
+static struct unwind_result walk(struct workspace *workspace, const ucontext_t *context)
+{
+    struct unwind_target target = places_begin_walk(&workspace->places);
+    struct unwind_result result;
+    do {
+        unwind_registers_from_context(&workspace->registers, context);
+        result =
+            unwind_walk(&target, &workspace->registers, workspace->frames.memory, workspace->depth);
+    } while (result.end == UNWIND_TOO_DEEP && deepen(workspace));
+    return result;
+}
+
+static uint64_t *addresses_of(const struct workspace *workspace)
+{
+    return (uint64_t *)((struct unwind_frame *)workspace->frames.memory + workspace->depth);
+}
+
+/* Puts the program's frames in place of the last stack, and returns how many there are. */
+static size_t replace_addresses(struct workspace *workspace, size_t walked, size_t *kept)
+{
+    const struct unwind_frame *frames = workspace->frames.memory;
+    uint64_t *addresses = addresses_of(workspace);
+    size_t count = 0, comparable = workspace->sent_count;
+    workspace->sent_count = 0;
+    *kept = 0;
+    while (walked--) {
+        uint64_t address = frames[walked].address;
+        if (address >= (uint64_t)__ehdr_start && address < (uint64_t)__etext)
+            continue;
+        if (*kept == count && count < comparable && addresses[count] == address)
+            ++*kept;
+        addresses[count++] = address;
+    }
+    return count;
+}
+
+void stack_send(const ucontext_t *context, enum wire_kind kind, struct wire_stack *stack,
+                int64_t began)
+{
+    struct workspace *workspace = pages_reserve(&memory, sizeof *workspace) ? memory.memory : NULL;
+    if (!workspace || (!workspace->depth && !deepen(workspace))) {
+        channel_count_loss();
+        return;
+    }
+    struct unwind_result result = walk(workspace, context);
+    if (workspace->places.lost_mapping)
+        return;
+    size_t kept, count = replace_addresses(workspace, result.count, &kept);
+    stack->end = result.end;
+    for (bool last = false; !last;) {
+        last = count - kept <= WIRE_FRAMES_PER_RECORD;
+        size_t part = last ? count - kept : WIRE_FRAMES_PER_RECORD;
+        stack->record = channel_record(last ? kind : WIRE_FRAMES);
+        stack->kept = (uint32_t)kept;
+        stack->cost_ns = (uint32_t)(stack->record.time - began);
+        if (!channel_send(&stack->record, sizeof *stack, addresses_of(workspace) + kept,
+                          part * sizeof(uint64_t)))
+            return;
+        kept += part;
+    }
+    workspace->sent_count = count;
+}
+
+void stack_forget(void)
+{
+    struct workspace *workspace = memory.memory;
+    if (workspace) {
+        workspace->sent_count = 0;
+        places_forget(&workspace->places);
+    }
+}
+
+void stack_free(void)
+{
+    struct workspace *workspace = memory.memory;
+    if (workspace)
+        pages_free(&workspace->frames);
+    pages_free(&memory);
+}

@@ -1,0 +1,32 @@
+/* Notes on what the timer sampler could not see, and why. */
+#pragma once
+
+#include "store/catalog.h"
+#include "wire/program.h"
+
+/* The first are the values of enum wire_obstacle; no obstacle means that the agent was expected and
+ * never reported. */
+enum gap {
+    GAP_NO_TIMER = WIRE_OBSTACLES,
+    GAP_SIGNAL_HELD,
+    GAP_COUNT,
+};
+
+enum {
+    GAP_NAMES = 3,
+    GAP_NAME_BYTES = 64,
+};
+
+struct gap_tally {
+    char names[GAP_NAMES][GAP_NAME_BYTES];
+    size_t name_count;
+    bool has_more;
+};
+
+/* Start it as all zeroes but for the catalog. */
+struct gaps {
+    struct catalog *catalog;
+    struct gap_tally tallies[GAP_COUNT];
+};
+
+void gaps_note(struct gaps *gaps, enum gap gap, const char *program);

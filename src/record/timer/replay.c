@@ -1,0 +1,227 @@
+#include "record/timer/replay.h"
+
+#include "base/clock.h"
+
+enum {
+    LARGEST_PID = 4 * 1024 * 1024
+};
+
+enum tail_kind {
+    TAIL_NONE,
+    TAIL_TEXT,
+    TAIL_ADDRESSES,
+};
+
+/* False if the record makes no sense. */
+typedef bool record_handler(struct replay *replay, const struct wire_record *record);
+
+static const void *tail_of(const struct wire_record *record)
+{
+    return (const char *)record + record->tail_offset;
+}
+
+static size_t tail_size(const struct wire_record *record)
+{
+    return record->size - record->tail_offset;
+}
+
+static bool on_fork(struct replay *replay, const struct wire_record *record)
+{
+    tasks_fork(&replay->tasks, record->task, ((const struct wire_birth *)record)->parent);
+    return true;
+}
+
+static bool on_image(struct replay *replay, const struct wire_record *record)
+{
+    const struct wire_birth *birth = (const struct wire_birth *)record;
+    replay->heard_agent = true;
+    tasks_begin_program(&replay->tasks, record->task, birth->parent, tail_of(record));
+    return true;
+}
+
+static bool on_exec(struct replay *replay, const struct wire_record *record)
+{
+    const struct wire_exec *exec = (const struct wire_exec *)record;
+    if (exec->obstacle >= WIRE_OBSTACLES)
+        return false;
+    /* The child's own agent was quicker. */
+    if (record->kind == WIRE_SPAWN && tasks_know_process(&replay->tasks, record->task))
+        return true;
+    tasks_expect_program(&replay->tasks, record->task, exec->parent, tail_of(record),
+                         exec->obstacle);
+    return true;
+}
+
+static bool on_exec_failed(struct replay *replay, const struct wire_record *record)
+{
+    tasks_cancel_program(&replay->tasks, record->task);
+    return true;
+}
+
+static bool on_rename(struct replay *replay, const struct wire_record *record)
+{
+    struct tasks *tasks = &replay->tasks;
+    const struct agent_thread *thread = tasks_thread(tasks, record->task);
+    if (thread)
+        tracker_rename(tasks->tracker, tasks->now, thread->id, tail_of(record));
+    return true;
+}
+
+static bool on_thread_exit(struct replay *replay, const struct wire_record *record)
+{
+    tasks_end_thread(&replay->tasks, record->task);
+    return true;
+}
+
+static bool on_process_exit(struct replay *replay, const struct wire_record *record)
+{
+    tasks_end_process(&replay->tasks, record->task);
+    return true;
+}
+
+static bool on_mapping(struct replay *replay, const struct wire_record *record)
+{
+    const struct wire_mapping *mapping = (const struct wire_mapping *)record;
+    if (mapping->start >= mapping->end || mapping->end > INT64_MAX ||
+        mapping->file_offset > INT64_MAX)
+        return false;
+    struct tasks *tasks = &replay->tasks;
+    const struct agent_process *process = tasks_process(tasks, record->task);
+    struct raw_mapping raw = {.start = mapping->start,
+                              .end = mapping->end,
+                              .file_offset = mapping->file_offset,
+                              .inode = mapping->inode,
+                              .path = tail_of(record)};
+    if (process)
+        tracker_map(tasks->tracker, tasks->now, process->pid, &raw);
+    return true;
+}
+
+static bool edit_stack(struct agent_thread *thread, const struct wire_stack *edit)
+{
+    size_t added = tail_size(&edit->record) / sizeof(uint64_t);
+    if (edit->kept > thread->stack.count || edit->kept + added > WIRE_DEEPEST_STACK) {
+        thread->stack.count = 0;
+        return false;
+    }
+    vector_resize(&thread->stack, edit->kept + added);
+    memcpy(thread->stack.items + edit->kept, tail_of(&edit->record), added * sizeof(uint64_t));
+    return true;
+}
+
+static bool on_frames(struct replay *replay, const struct wire_record *record)
+{
+    struct agent_thread *thread = tasks_thread(&replay->tasks, record->task);
+    return !thread || edit_stack(thread, (const struct wire_stack *)record);
+}
+
+/* Each period becomes a row, so a wild count must not be believed. The margins allow for threads
+ * that began before the recording's clock did, and for whole ticks charged to short threads. */
+static bool could_have_run(const struct replay *replay, uint32_t periods)
+{
+    const struct replay_options *options = &replay->options;
+    int64_t per_cpu = (replay->tasks.now - options->start + SECOND) / options->period_ns + 1;
+    return periods > 0 && periods <= per_cpu &&
+           replay->periods + periods <= 2 * per_cpu * options->cpu_count + replay->stacks;
+}
+
+static bool on_sample(struct replay *replay, const struct wire_record *record)
+{
+    const struct wire_stack *sample = (const struct wire_stack *)record;
+    struct agent_thread *thread = tasks_thread(&replay->tasks, record->task);
+    if (!thread)
+        return true;
+    if (!edit_stack(thread, sample) || sample->end < UNWIND_COMPLETE || sample->end > UNWIND_LOOP ||
+        !could_have_run(replay, sample->periods))
+        return false;
+    size_t depth = thread->stack.count;
+    vector_resize(&replay->walked, depth);
+    for (size_t i = 0; i < depth; i++)
+        replay->walked.items[i] = thread->stack.items[depth - 1 - i];
+    struct sample_event event = {
+        .time = replay->tasks.now,
+        .task = thread->id,
+        .cpu = sample->cpu < 0 ? -1 : sample->cpu,
+        .metric_id = replay->options.metric_id,
+        .weight = 1,
+        .repeats = sample->periods - 1,
+        .stack = {.walked = replay->walked.items, .walked_count = depth, .walked_end = sample->end},
+    };
+    tracker_sample(replay->tasks.tracker, &event);
+    replay->stacks++;
+    replay->periods += sample->periods;
+    catalog_count(replay->catalog, STAT_TIMER_OVERRUNS, event.repeats);
+    catalog_count(replay->catalog, STAT_OVERHEAD_NS, sample->cost_ns);
+    return true;
+}
+
+static bool on_gap(struct replay *replay, const struct wire_record *record)
+{
+    const struct agent_process *process = tasks_process(&replay->tasks, record->task);
+    enum gap gap = record->kind == WIRE_NO_TIMER ? GAP_NO_TIMER : GAP_SIGNAL_HELD;
+    if (process)
+        gaps_note(&replay->tasks.gaps, gap, process->name);
+    return true;
+}
+
+static const struct record_kind {
+    record_handler *handle;
+    size_t fixed_size;
+    enum tail_kind tail;
+} kinds[] = {
+    [WIRE_FORK] = {on_fork, sizeof(struct wire_birth), TAIL_NONE},
+    [WIRE_IMAGE] = {on_image, sizeof(struct wire_birth), TAIL_TEXT},
+    [WIRE_EXEC] = {on_exec, sizeof(struct wire_exec), TAIL_TEXT},
+    [WIRE_SPAWN] = {on_exec, sizeof(struct wire_exec), TAIL_TEXT},
+    [WIRE_EXEC_FAILED] = {on_exec_failed, sizeof(struct wire_record), TAIL_NONE},
+    [WIRE_RENAME] = {on_rename, sizeof(struct wire_record), TAIL_TEXT},
+    [WIRE_THREAD_EXIT] = {on_thread_exit, sizeof(struct wire_record), TAIL_NONE},
+    [WIRE_PROCESS_EXIT] = {on_process_exit, sizeof(struct wire_record), TAIL_NONE},
+    [WIRE_MAPPING] = {on_mapping, sizeof(struct wire_mapping), TAIL_TEXT},
+    [WIRE_FRAMES] = {on_frames, sizeof(struct wire_stack), TAIL_ADDRESSES},
+    [WIRE_SAMPLE] = {on_sample, sizeof(struct wire_stack), TAIL_ADDRESSES},
+    [WIRE_NO_TIMER] = {on_gap, sizeof(struct wire_record), TAIL_NONE},
+    [WIRE_SIGNAL_HELD] = {on_gap, sizeof(struct wire_record), TAIL_NONE},
+};
+
+static bool is_id(int32_t id)
+{
+    return id > 0 && id <= LARGEST_PID;
+}
+
+static bool is_well_formed(const struct wire_record *record)
+{
+    if (record->kind >= COUNT_OF(kinds) || !kinds[record->kind].handle)
+        return false;
+    const struct record_kind *kind = &kinds[record->kind];
+    return is_id(record->task.pid) && is_id(record->task.tid) &&
+           record->tail_offset >= kind->fixed_size && record->tail_offset <= record->size &&
+           record->tail_offset % sizeof(uint64_t) == 0 &&
+           (kind->tail != TAIL_TEXT || memchr(tail_of(record), '\0', tail_size(record)));
+}
+
+void replay_record(void *context, const struct wire_record *record)
+{
+    struct replay *replay = context;
+    if (replay->tasks.now < record->time)
+        replay->tasks.now = record->time;
+    if (!is_well_formed(record) || !kinds[record->kind].handle(replay, record))
+        catalog_count(replay->catalog, STAT_SKIPPED_RECORDS, 1);
+}
+
+void replay_init(struct replay *replay, const struct replay_options *options,
+                 struct tracker *tracker)
+{
+    struct catalog *catalog = tracker_catalog(tracker);
+    *replay = (struct replay){
+        .options = *options,
+        .catalog = catalog,
+        .tasks = {.tracker = tracker, .gaps.catalog = catalog, .now = options->start},
+    };
+}
+
+void replay_free(struct replay *replay)
+{
+    tasks_free(&replay->tasks);
+    vector_free(&replay->walked);
+}

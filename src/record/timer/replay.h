@@ -1,0 +1,26 @@
+/* Checks each record from an agent and does what it says. A new kind of record gets a row in the
+ * table of replay.c. */
+#pragma once
+
+#include "record/timer/tasks.h"
+
+struct replay_options {
+    uint32_t metric_id;
+    int64_t start, period_ns;
+    int cpu_count;
+};
+
+struct replay {
+    struct replay_options options;
+    struct tasks tasks;
+    struct catalog *catalog;
+    VECTOR(uint64_t) walked;
+    int64_t stacks, periods; /* the samples taken, and those that they stand for */
+    bool heard_agent;
+};
+
+void replay_init(struct replay *replay, const struct replay_options *options,
+                 struct tracker *tracker);
+void replay_free(struct replay *replay);
+/* An inbox_reader. No record may be from the future. */
+void replay_record(void *replay, const struct wire_record *record);

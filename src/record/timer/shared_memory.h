@@ -1,0 +1,19 @@
+/* Makes the segment. It has no name in any file system, and goes when the last process that maps it
+ * does, however they end. */
+#pragma once
+
+#include "base/error.h"
+#include "wire/segment.h"
+
+struct shared_memory {
+    struct wire_segment segment;
+    char *address; /* as wire/environment.h describes it */
+    int fd;        /* -1 for a System V segment */
+};
+
+/* The memory is zeroed. */
+MUST_CHECK struct error *shared_memory_create(struct shared_memory *shared, uint32_t buffer_count);
+void shared_memory_free(struct shared_memory *shared);
+
+/* The path by which other processes open a descriptor of tare's. The caller frees it. */
+char *descriptor_address(int fd);
