@@ -1,5 +1,6 @@
 #include "symbols/binary.h"
 
+#include "base/clock.h"
 #include "base/cursor.h"
 #include "base/file.h"
 #include "symbols/section.h"
@@ -33,9 +34,9 @@ static uint8_t *read_range(const struct binary *binary, uint64_t offset, uint64_
     return file_read_at(binary->fd, offset, bytes, size) ? TAKE(bytes) : NULL;
 }
 
-static void read_build_id(struct binary *binary, uint64_t offset, uint64_t size, uint64_t alignment)
+static void read_notes(struct binary *binary, uint64_t offset, uint64_t size, uint64_t alignment)
 {
-    if (binary->build_id[0] || size > NOTES_LIMIT)
+    if (size > NOTES_LIMIT)
         return;
     AUTO_FREE uint8_t *bytes = read_range(binary, offset, size);
     struct cursor notes = cursor_over(bytes, bytes ? size : 0);
@@ -46,11 +47,13 @@ static void read_build_id(struct binary *binary, uint64_t offset, uint64_t size,
         const uint8_t *name = cursor_bytes(&notes, name_size);
         cursor_skip(&notes, -notes.at % alignment);
         const uint8_t *id = cursor_bytes(&notes, id_size);
-        if (name && id && !notes.failed && type == NT_GNU_BUILD_ID && name_size == 4 &&
+        if (!name || !id || notes.failed)
+            return;
+        binary->has_go_note |= name_size == 4 && memcmp(name, "Go\0", 4) == 0;
+        if (!binary->build_id[0] && type == NT_GNU_BUILD_ID && name_size == 4 &&
             memcmp(name, "GNU", 4) == 0 && id_size <= BUILD_ID_MAX_BYTES) {
             for (size_t i = 0; i < id_size; i++)
                 snprintf(binary->build_id + 2 * i, 3, "%02x", id[i]);
-            return;
         }
         cursor_skip(&notes, -notes.at % alignment);
     }
@@ -81,9 +84,9 @@ static void read_program_header(struct binary *binary, struct cursor *cursor)
         binary->frame_header = segment;
     } else if (type == PT_NOTE) {
         /* Some linkers put notes of both alignments into one segment. */
-        read_build_id(binary, segment.offset, segment.file_size, alignment == 8 ? 8 : 4);
+        read_notes(binary, segment.offset, segment.file_size, alignment == 8 ? 8 : 4);
         if (alignment == 8)
-            read_build_id(binary, segment.offset, segment.file_size, 4);
+            read_notes(binary, segment.offset, segment.file_size, 4);
     } else if (type == PT_INTERP && segment.file_size > 0 && segment.file_size <= PATH_MAX) {
         AUTO_FREE uint8_t *path = read_range(binary, segment.offset, segment.file_size);
         binary->interpreter = arena_strdup(&binary->arena, (const char *)path);
@@ -151,7 +154,7 @@ static void read_section_headers(struct binary *binary, struct header_table tabl
         section.name = name < names.size ? kept_names + name : "";
         vector_push(&binary->sections, section);
         if (section.type == SHT_NOTE)
-            read_build_id(binary, section.offset, section.size, 4);
+            read_notes(binary, section.offset, section.size, 4);
     }
 }
 
@@ -162,6 +165,7 @@ struct error *binary_open(int fd, const char *name, struct binary *binary)
     if (fstat(fd, &status) != 0)
         return error_errno(errno, "cannot read %s", name);
     binary->file_size = (uint64_t)status.st_size;
+    binary->mtime_ns = timespec_ns(status.st_mtim);
     uint8_t bytes[sizeof(Elf64_Ehdr)];
     if (!file_read_at(fd, 0, bytes, sizeof bytes) || memcmp(bytes, ELFMAG, SELFMAG) != 0 ||
         (bytes[EI_CLASS] != ELFCLASS32 && bytes[EI_CLASS] != ELFCLASS64))
@@ -188,6 +192,7 @@ struct error *binary_open(int fd, const char *name, struct binary *binary)
     if (!read_program_headers(binary, programs))
         return error_new("%s is cut short: its program headers are missing", name);
     read_section_headers(binary, sections, cursor_u16(&cursor));
+    binary->has_lost_sections = sections.offset != 0 && binary->sections.count == 0;
     return NULL;
 }
 

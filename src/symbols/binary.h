@@ -26,6 +26,7 @@ struct binary_section {
 struct binary {
     int fd; /* borrowed */
     uint64_t file_size;
+    int64_t mtime_ns;
     uint16_t type, machine; /* ET_*, EM_* */
     bool is_64_bit;
     uint64_t entry;
@@ -34,6 +35,8 @@ struct binary {
     VECTOR(struct binary_segment) segments;      /* PT_LOAD, in the file's order */
     struct binary_segment dynamic, frame_header; /* zeroes if absent */
     VECTOR(struct binary_section) sections;      /* empty if the headers are not usable */
+    bool has_go_note;
+    bool has_lost_sections; /* the ELF header promises section headers, in vain */
     struct arena arena;
 };
 

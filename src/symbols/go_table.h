@@ -1,5 +1,5 @@
 /* The table of functions that the Go runtime keeps (pclntab), which stripping leaves in place.
- * Reads those of Go 1.16 and newer. */
+ * Reads those of Go 1.18 and newer. */
 #pragma once
 
 #include "symbols/binary.h"

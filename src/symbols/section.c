@@ -3,15 +3,18 @@
  * copy of its state. A zstd stream cannot, so it keeps all that it passes. */
 #include "symbols/section.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 
 #include <elf.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
 
 enum {
-    PLAIN_CHUNK = 16 * 1024,
+    PLAIN_CHUNK = 4096,
     PACKED_CHUNK = 256 * 1024,
     INPUT_STEP = 32 * 1024,
     COMPRESS_ZSTD = 2,     /* ELFCOMPRESS_ZSTD, which older headers lack */
@@ -26,6 +29,7 @@ enum packing {
 
 struct section {
     int fd;
+    int64_t mtime_ns;
     enum packing packing;
     uint64_t file_offset, file_size; /* of the data after any compression header */
     uint8_t *bytes;
@@ -96,6 +100,7 @@ struct section *section_open_header(const struct binary *binary,
         return NULL;
     struct section *section = NEW(struct section);
     section->fd = binary->fd;
+    section->mtime_ns = binary->mtime_ns;
     section->file_offset = header->offset;
     section->file_size = section->size = header->size;
     section->chunk_size = PLAIN_CHUNK;
@@ -114,6 +119,18 @@ struct section *section_open(const struct binary *binary, const char *name)
         header = binary_section(binary, old_name);
     }
     return section_open_header(binary, header);
+}
+
+struct section *section_open_range(const struct binary *binary, uint64_t address, uint64_t size)
+{
+    const struct binary_segment *segment = binary_segment_at(binary, address);
+    if (!segment)
+        return NULL;
+    uint64_t skipped = address - segment->address;
+    uint64_t left = segment->file_size - skipped;
+    struct binary_section header = {
+        .name = "", .offset = segment->offset + skipped, .size = size < left ? size : left};
+    return section_open_header(binary, &header);
 }
 
 static void free_stream(z_stream *stream)
@@ -232,36 +249,66 @@ static bool load_zstd(struct section *section, size_t chunk)
     return true;
 }
 
-static bool load_chunk(struct section *section, size_t chunk)
+/* Reads in one go the missing chunks from `first` on that begin before `end`. */
+static bool load_plain(struct section *section, size_t first, uint64_t end)
 {
-    if (section->loaded[chunk])
-        return true;
-    if (section->damaged)
+    size_t size = 0;
+    size_t past = first;
+    while (past * PLAIN_CHUNK < end && !section->loaded[past])
+        size += chunk_length(section, past++);
+    uint64_t offset = first * PLAIN_CHUNK;
+    if (!file_read_at(section->fd, section->file_offset + offset, section->bytes + offset, size))
         return false;
-    uint64_t offset = chunk * section->chunk_size;
-    if (section->packing == PLAIN)
-        section->loaded[chunk] =
-            file_read_at(section->fd, section->file_offset + offset, section->bytes + offset,
-                         chunk_length(section, chunk));
-    else if (section->packing == ZLIB)
-        section->loaded[chunk] = load_zlib(section, chunk);
-    else
-        section->loaded[chunk] = load_zstd(section, chunk);
-    section->damaged = !section->loaded[chunk];
-    return section->loaded[chunk];
+    memset(section->loaded + first, true, past - first);
+    return true;
+}
+
+static bool file_is_unchanged(const struct section *section)
+{
+    struct stat status;
+    return fstat(section->fd, &status) == 0 && timespec_ns(status.st_mtim) == section->mtime_ns;
+}
+
+static bool load_chunk(struct section *section, size_t chunk, uint64_t end)
+{
+    bool loaded = !section->damaged && file_is_unchanged(section);
+    if (loaded && section->packing == PLAIN)
+        loaded = load_plain(section, chunk, end);
+    else if (loaded)
+        loaded = section->packing == ZLIB ? load_zlib(section, chunk) : load_zstd(section, chunk);
+    section->damaged = !loaded;
+    section->loaded[chunk] = loaded;
+    return loaded;
 }
 
 struct cursor section_view(struct section *section, uint64_t offset, uint64_t size)
 {
     if (offset >= section_size(section))
         return (struct cursor){.failed = true};
-    if (size > section->size - offset)
-        size = section->size - offset;
-    for (size_t chunk = offset / section->chunk_size; chunk * section->chunk_size < offset + size;
-         chunk++)
-        if (!load_chunk(section, chunk))
+    uint64_t end = size < section->size - offset ? offset + size : section->size;
+    for (size_t chunk = offset / section->chunk_size; chunk * section->chunk_size < end; chunk++)
+        if (!section->loaded[chunk] && !load_chunk(section, chunk, end))
             return (struct cursor){.failed = true};
-    return cursor_over(section->bytes + offset, size);
+    return cursor_over(section->bytes + offset, end - offset);
+}
+
+void section_forget(struct section *section, uint64_t offset, uint64_t size)
+{
+    if (offset >= section_size(section) || size > section->size - offset ||
+        section->packing != PLAIN || section->fd < 0)
+        return;
+    uint64_t page = (uint64_t)getpagesize();
+    uint64_t start = (offset + page - 1) / page * page;
+    uint64_t end = (offset + size) / page * page;
+    if (start < end && madvise(section->bytes + start, end - start, MADV_DONTNEED) == 0)
+        memset(section->loaded + start / PLAIN_CHUNK, false, (end - start) / PLAIN_CHUNK);
+}
+
+void section_detach(struct section *section)
+{
+    section_view(section, 0, UINT64_MAX);
+    if (section)
+        section->fd = -1;
 }
 
 const char *section_string(struct section *section, uint64_t offset)

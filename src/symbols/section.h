@@ -11,10 +11,12 @@ struct section;
 struct section *section_open(const struct binary *binary, const char *name);
 struct section *section_open_header(const struct binary *binary,
                                     const struct binary_section *header);
+/* Treats `size` bytes at `address` as a section, or as many as its segment has. */
+struct section *section_open_range(const struct binary *binary, uint64_t address, uint64_t size);
 void section_close(struct section *section);
 
 uint64_t section_size(const struct section *section);
-/* Whether some of it could not be read or decompressed. */
+/* Whether some of it could not be read or decompressed, or the file has been written to. */
 bool section_is_damaged(const struct section *section);
 
 /* A cursor over `size` bytes at `offset`, or as many as there are. It has failed if they cannot be
@@ -22,3 +24,8 @@ bool section_is_damaged(const struct section *section);
 struct cursor section_view(struct section *section, uint64_t offset, uint64_t size);
 /* NULL if there is no string at `offset`. */
 const char *section_string(struct section *section, uint64_t offset);
+
+/* Gives back the memory of a part where it is cheap to read again. Views of it are then void. */
+void section_forget(struct section *section, uint64_t offset, uint64_t size);
+/* Reads all of it, so that the descriptor may be closed. */
+void section_detach(struct section *section);

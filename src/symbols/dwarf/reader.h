@@ -1,0 +1,24 @@
+/* Inlined functions, files and lines from DWARF 2 to 5. Only the units that lookups fall in are
+ * read. docs/symbols.md says why this is not left to libdw. */
+#pragma once
+
+#include "symbols/debug_files.h"
+
+struct dwarf;
+
+struct dwarf_place {
+    /* Most deeply inlined first, and never none. They last until the next lookup. */
+    const struct source_function *functions;
+    size_t function_count;
+    /* Of the out-of-line function, where DWARF describes one. */
+    const char *linkage_name;
+    uint64_t function_start, function_size;
+    bool is_fortran;
+};
+
+/* Both arguments must outlive it. What is corrupt or missing becomes the search's complaint. */
+struct dwarf *dwarf_reader_open(const struct elf_file *file, struct debug_search *search)
+    __attribute__((returns_nonnull));
+void dwarf_reader_close(struct dwarf *dwarf);
+
+bool dwarf_reader_lookup(struct dwarf *dwarf, uint64_t address, struct dwarf_place *place);
