@@ -4,8 +4,15 @@ foreach(name record stacks export analysis store symbols base)
         list(APPEND modules tare_${name})
     endif()
 endforeach()
-tare_module(cli ${modules} m)
+tare_module(cli ${modules} m ${CMAKE_DL_LIBS})
 
 add_executable(tare main.c)
 target_link_libraries(tare PRIVATE tare_cli)
 install(TARGETS tare)
+
+# libedit is loaded when the SQL shell starts, so only its header is used here.
+pkg_check_modules(LIBEDIT libedit)
+if(LIBEDIT_FOUND)
+    target_include_directories(tare_cli SYSTEM PRIVATE ${LIBEDIT_INCLUDE_DIRS})
+    target_compile_definitions(tare_cli PRIVATE TARE_HAS_LIBEDIT)
+endif()

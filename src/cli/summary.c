@@ -1,13 +1,66 @@
 #include "cli/summary.h"
 
-#include "store/reader.h"
+#include "analysis/registry.h"
+#include "cli/print/printer.h"
+
+#include <ctype.h>
+
+/* As one operand for a shell. */
+static char *quote(const char *word)
+{
+    bool is_plain = true;
+    for (const char *at = word; *at; at++)
+        is_plain &= isalnum((unsigned char)*at) || strchr("_-+.,/:@%", *at);
+    if (is_plain)
+        return mem_strdup(word);
+    char *quoted = mem_alloc(strlen(word) + 1, sizeof "'\\''"), *end = stpcpy(quoted, "'");
+    for (; *word; word++)
+        end = *word == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, word, 1);
+    *end = '\'';
+    return quoted;
+}
+
+/* The first row whose function has a name that can be typed; SIZE_MAX if there is none. */
+static size_t hottest_named_row(const struct table *table)
+{
+    enum {
+        LONGEST_TYPED = 60
+    };
+    for (size_t row = 0; row < table_rows(table); row++) {
+        const struct cell *name = table_named_cell(table, row, "function");
+        if (name && name->type == CELL_TEXT && name->size <= LONGEST_TYPED &&
+            !strchr("[-", name->text[0]))
+            return row;
+    }
+    return SIZE_MAX;
+}
+
+void summary_add_hints(const char *path, struct report *report)
+{
+    const struct table *table = &report->table;
+    if (table_rows(table) == 0)
+        return;
+    AUTO_FREE char *safe_path = mem_printf("%s%s", path[0] == '-' ? "./" : "", path);
+    AUTO_FREE char *profile = quote(safe_path);
+    report_remark(report, REMARK_FOOTNOTE, "Next: tare report tree %s", profile);
+    size_t row = hottest_named_row(table);
+    if (row != SIZE_MAX) {
+        AUTO_FREE char *name = quote(table_named_cell(table, row, "function")->text);
+        bool has_lines = table_named_cell(table, row, "line")->type != CELL_NULL;
+        report_remark(report, REMARK_FOOTNOTE, "      tare report %s %s %s",
+                      has_lines ? "source" : "callers", name, profile);
+    }
+    report_remark(report, REMARK_FOOTNOTE, "      tare export --to svg -o flame.svg %s", profile);
+}
 
 struct error *summary_print_file(const char *path, FILE *out)
 {
-    AUTO_DATABASE sqlite3 *db = NULL;
-    int64_t samples = 0;
-    TRY(profile_open(path, &db));
-    TRY(sql_integer(db, "SELECT sum(samples) FROM thread_total", &samples));
-    fprintf(out, "%s holds %lld samples\n", path, (long long)samples);
+    AUTO(snapshot_close) struct snapshot snapshot = {0};
+    AUTO(report_free) struct report report = {0};
+    struct request request = request_new();
+    TRY(snapshot_open(path, &snapshot));
+    TRY(analysis_run(analysis_find("summary"), &snapshot, &request, &report));
+    summary_add_hints(path, &report);
+    printer_report(&(struct printer){.out = out, .format = PRINT_TEXT}, &report);
     return NULL;
 }

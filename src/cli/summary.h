@@ -7,3 +7,8 @@
 
 /* Opens the profile at `path` and writes its summary to `out`. Warnings go to stderr. */
 MUST_CHECK struct error *summary_print_file(const char *path, FILE *out);
+
+struct report;
+
+/* Adds to a summary of the profile at `path` the commands that could come next. */
+void summary_add_hints(const char *path, struct report *report);

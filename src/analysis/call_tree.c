@@ -1,0 +1,77 @@
+#include "analysis/call_tree.h"
+
+enum {
+    NODE_LIMIT = 200 * 1000 * 1000
+};
+
+static struct error *add_stacks(const struct callsites *callsites, const bool *wanted,
+                                const uint32_t *identities, struct call_tree *tree)
+{
+    const struct code *code = &callsites->code;
+    AUTO(map_free) struct map children = {0};
+    tree->leaves = mem_alloc(callsites_count(callsites), sizeof *tree->leaves);
+    for (size_t callsite = 0; callsite < callsites_count(callsites); callsite++) {
+        tree->leaves[callsite] = ID_NONE;
+        if (!wanted[callsite])
+            continue;
+        uint32_t caller = callsites->parents.items[callsite];
+        uint32_t node = caller == ID_NONE ? ID_NONE : tree->leaves[caller];
+        struct code_frame run = code->frames.items[callsites->frames.items[callsite]];
+        for (uint32_t i = run.first; i < run.first + run.count; i++) {
+            uint32_t function = code->locations.items[code->inlines.items[i]].function;
+            uint32_t identity = identities ? identities[function] : function;
+            bool is_new;
+            union map_value *child = map_insert(&children, map_pair(node, identity), &is_new);
+            if (is_new) {
+                child->number = (int64_t)call_tree_count(tree);
+                vector_push(&tree->parents, node);
+                vector_push(&tree->functions, function);
+            }
+            node = (uint32_t)child->number;
+        }
+        if (call_tree_count(tree) > NODE_LIMIT)
+            return error_new("the call tree has more than the limit of %d nodes", NODE_LIMIT);
+        tree->leaves[callsite] = node;
+    }
+    return NULL;
+}
+
+struct error *call_tree_build(const struct callsites *callsites, const int64_t *weights,
+                              const uint32_t *identities, struct call_tree *tree)
+{
+    size_t count = callsites_count(callsites);
+    AUTO_FREE bool *wanted = mem_alloc(count, sizeof *wanted);
+    for (size_t callsite = count; callsite-- > 0;) {
+        uint32_t caller = callsites->parents.items[callsite];
+        wanted[callsite] |= weights[callsite] != 0;
+        if (caller != ID_NONE)
+            wanted[caller] |= wanted[callsite];
+    }
+    TRY(add_stacks(callsites, wanted, identities, tree));
+    tree->self = mem_alloc(call_tree_count(tree), sizeof *tree->self);
+    for (size_t callsite = 0; callsite < count; callsite++) {
+        if (wanted[callsite])
+            tree->self[tree->leaves[callsite]] += weights[callsite];
+    }
+    tree->total = forest_totals(tree->parents.items, tree->self, call_tree_count(tree));
+    return NULL;
+}
+
+struct error *call_tree_build_all(const struct callsites *callsites, const uint32_t *identities,
+                                  struct call_tree *tree)
+{
+    size_t count = callsites_count(callsites);
+    AUTO_FREE bool *wanted = mem_alloc(count, sizeof *wanted);
+    for (size_t callsite = 0; callsite + 1 < count; callsite++)
+        wanted[callsite] = true;
+    return add_stacks(callsites, wanted, identities, tree);
+}
+
+void call_tree_free(struct call_tree *tree)
+{
+    vector_free(&tree->parents);
+    vector_free(&tree->functions);
+    free(tree->self);
+    free(tree->total);
+    free(tree->leaves);
+}

@@ -1,0 +1,24 @@
+/* Which samples a view or an export is about. All zeroes is every sample of the usual metric. */
+#pragma once
+
+#include "analysis/report.h"
+#include "analysis/snapshot.h"
+
+/* Borrowed strings. An empty list is no condition; otherwise one match is enough. */
+typedef VECTOR(const char *) string_list;
+
+struct filter {
+    const char *metric;
+    string_list processes, threads; /* ids or names */
+    string_list focus, ignore;      /* patterns for the functions on a stack */
+    bool has_range;
+    int64_t since_ns, until_ns; /* from the profile's start; `until_ns` is not included */
+};
+
+void filter_free(struct filter *filter);
+
+/* These make an array that says which ones pass, or leave it NULL if all do. */
+MUST_CHECK struct error *filter_threads(struct snapshot *snapshot, const struct filter *filter,
+                                        bool **passes);
+MUST_CHECK struct error *filter_callsites(struct snapshot *snapshot, const struct filter *filter,
+                                          struct report *report, bool **passes);

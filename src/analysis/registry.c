@@ -1,0 +1,53 @@
+#include "analysis/registry.h"
+
+#include "analysis/warnings.h"
+
+/* Each is defined in views/. */
+extern const struct analysis summary_analysis, top_analysis, tree_analysis, callers_analysis,
+    source_analysis, asm_analysis;
+
+const struct analysis *const analyses[] = {
+    &summary_analysis, &top_analysis, &tree_analysis, &callers_analysis,
+    &source_analysis,  &asm_analysis, NULL,
+};
+
+struct request request_new(void)
+{
+    return (struct request){
+        .limit = REQUEST_USUAL,
+        .threshold_percent = REQUEST_USUAL,
+        .depth = REQUEST_USUAL,
+        .context = REQUEST_USUAL,
+    };
+}
+
+void request_free(struct request *request)
+{
+    filter_free(&request->filter);
+    vector_free(&request->source_maps);
+    vector_free(&request->binary_folders);
+}
+
+const struct analysis *analysis_find(const char *name)
+{
+    const struct analysis *const *analysis = analyses;
+    while (*analysis && strcmp((*analysis)->name, name) != 0)
+        analysis++;
+    return *analysis;
+}
+
+bool analysis_heeds(const struct analysis *analysis, const char *setting)
+{
+    for (size_t i = 0; i < COUNT_OF(analysis->settings) && analysis->settings[i]; i++) {
+        if (strcmp(analysis->settings[i], setting) == 0)
+            return true;
+    }
+    return false;
+}
+
+struct error *analysis_run(const struct analysis *analysis, struct snapshot *snapshot,
+                           const struct request *request, struct report *report)
+{
+    TRY(warnings_add(snapshot, report));
+    return analysis->run(snapshot, request, report);
+}

@@ -1,0 +1,66 @@
+/* The one table of analyses. Front ends fill in a request and only present the report. */
+#pragma once
+
+#include "analysis/filter.h"
+
+enum top_key {
+    TOP_BY_FUNCTION,
+    TOP_BY_LINE,
+    TOP_BY_FILE,
+    TOP_BY_LIBRARY,
+    TOP_BY_THREAD,
+    TOP_BY_PROCESS,
+};
+
+enum top_order {
+    TOP_SORT_SELF,
+    TOP_SORT_TOTAL,
+    TOP_SORT_NAME,
+};
+
+enum asm_syntax {
+    ASM_SYNTAX_ATT,
+    ASM_SYNTAX_INTEL,
+};
+
+/* Leaves a number to the analysis. */
+#define REQUEST_USUAL (-1)
+
+struct request {
+    struct filter filter;
+    const char *function;
+    enum top_key by;
+    enum top_order sort;
+    int64_t limit; /* of rows; 0 is none */
+    bool bottom_up;
+    double threshold_percent;
+    int64_t depth;           /* 0 is no limit */
+    int64_t context;         /* lines around those with samples */
+    string_list source_maps; /* "OLD=NEW" */
+    string_list binary_folders;
+    enum asm_syntax syntax;
+};
+
+/* Every sample, and each analysis's usual settings. */
+struct request request_new(void);
+void request_free(struct request *request);
+
+struct analysis {
+    const char *name;
+    const char *operand; /* how help names `request.function`; NULL if it takes none */
+    const char *summary;
+    const char *settings[5]; /* the names of those that it heeds, beside the filter */
+    struct error *(*run)(struct snapshot *snapshot, const struct request *request,
+                         struct report *report);
+};
+
+/* NULL ends it. */
+extern const struct analysis *const analyses[];
+
+/* NULL if there is none of this name. */
+const struct analysis *analysis_find(const char *name);
+bool analysis_heeds(const struct analysis *analysis, const char *setting);
+
+/* Runs it and adds the profile's warnings. The report lasts no longer than the snapshot. */
+MUST_CHECK struct error *analysis_run(const struct analysis *analysis, struct snapshot *snapshot,
+                                      const struct request *request, struct report *report);

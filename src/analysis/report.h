@@ -1,0 +1,31 @@
+/* The answer of an analysis: rows, and what must be said with them. All zeroes is an empty one. */
+#pragma once
+
+#include "analysis/table.h"
+#include "base/interner.h"
+
+enum remark_kind {
+    REMARK_FACT,     /* goes before the rows, with a label */
+    REMARK_FOOTNOTE, /* helps to read them */
+    REMARK_OMISSION, /* says what they leave out, or why there are none */
+    REMARK_WARNING,  /* a reason to trust them less */
+};
+
+struct remark {
+    enum remark_kind kind;
+    const char *label; /* of a fact */
+    const char *text;
+};
+
+struct report {
+    struct table table;
+    VECTOR(struct remark) remarks;
+    struct interner texts;
+};
+
+void report_fact(struct report *report, const char *label, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+/* What has been said once is not said again. */
+void report_remark(struct report *report, enum remark_kind kind, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+void report_free(struct report *report);

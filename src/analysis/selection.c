@@ -1,0 +1,173 @@
+#include "analysis/selection.h"
+
+#include "analysis/resources.h"
+
+enum weight_column {
+    WEIGHT,
+    SAMPLES,
+    CALLSITE,
+    THREAD,
+    TIME,
+};
+
+struct scan {
+    const struct snapshot *snapshot;
+    const struct filter *filter;
+    enum selection_key key;
+    bool *thread_passes, *callsite_passes;
+    bool needs_callsite, needs_thread, only_adds;
+    int64_t start_ts;
+    int64_t magnitude; /* of all the weights and counts so far */
+};
+
+static void scan_free(struct scan *scan)
+{
+    free(scan->thread_passes);
+    free(scan->callsite_passes);
+}
+
+static struct error *choose_metric(const struct snapshot *snapshot, const char *name,
+                                   const struct metric **metric)
+{
+    static const struct metric absent = {.id = -1, .name = "cpu", .unit = "samples"};
+    *metric = snapshot_metric(snapshot, name ? name : absent.name);
+    if (*metric)
+        return NULL;
+    if (!name || (snapshot->metrics.count == 0 && strcmp(name, absent.name) == 0)) {
+        *metric = snapshot->metrics.count ? snapshot->metrics.items : &absent;
+        return NULL;
+    }
+    enum {
+        MOST_LISTED = 20
+    };
+    AUTO_FREE char *list = mem_strdup(snapshot->metrics.count ? "" : "none");
+    for (size_t i = 0; i < snapshot->metrics.count && i < MOST_LISTED; i++) {
+        AUTO_FREE char *start = list;
+        list = mem_printf("%s%s%s", start, i ? ", " : "", snapshot->metrics.items[i].name);
+    }
+    return error_new("the profile has no metric '%s'; it has %s", name, list);
+}
+
+static bool is_in_range(const struct scan *scan, sqlite3_stmt *row, uint32_t thread)
+{
+    if (!scan->filter->has_range)
+        return true;
+    if (sqlite3_column_type(row, TIME) == SQLITE_NULL)
+        return false;
+    __extension__ __int128 since_start = sqlite3_column_int64(row, TIME);
+    since_start += scan->snapshot->threads.items[thread].clock_offset;
+    since_start -= scan->start_ts;
+    return since_start >= scan->filter->since_ns && since_start < scan->filter->until_ns;
+}
+
+static struct error *add_row(struct scan *scan, sqlite3_stmt *row, struct selection *selection)
+{
+    const struct snapshot *snapshot = scan->snapshot;
+    uint32_t callsite = 0, thread = 0;
+    if (scan->needs_thread)
+        TRY(column_id(row, THREAD, "thread", snapshot->threads.count, &thread));
+    if (scan->needs_callsite) {
+        uint32_t no_stack = (uint32_t)callsites_count(&snapshot->callsites) - 1;
+        TRY(column_optional_id(row, CALLSITE, "callsite", no_stack, &callsite));
+        callsite = callsite == ID_NONE ? no_stack : callsite;
+    }
+    if ((scan->thread_passes && !scan->thread_passes[thread]) ||
+        (scan->callsite_passes && !scan->callsite_passes[callsite]) ||
+        !is_in_range(scan, row, thread))
+        return NULL;
+
+    int64_t weight = sqlite3_column_int64(row, WEIGHT),
+            samples = sqlite3_column_int64(row, SAMPLES);
+    const char *name = selection->metric->name;
+    if (samples < 0 || (weight < 0 && scan->only_adds))
+        return error_damaged(snapshot->db, "the metric '%s' has a negative count", name);
+    if (weight == INT64_MIN ||
+        __builtin_add_overflow(scan->magnitude, llabs(weight), &scan->magnitude) ||
+        __builtin_add_overflow(selection->samples, samples, &selection->samples))
+        return error_damaged(snapshot->db, "the weights of the metric '%s' overflow 64 bits", name);
+    selection->weights[scan->key == SELECT_BY_THREAD ? thread : callsite] += weight;
+    selection->total += weight;
+    return NULL;
+}
+
+/* `sample` is by far the largest table, so it is read only when neither total can answer. */
+static const char *cheapest_query(const struct scan *scan)
+{
+    if (scan->filter->has_range || (scan->needs_thread && scan->needs_callsite))
+        return analysis_weights_of_samples_sql;
+    return scan->needs_thread ? analysis_weights_of_threads_sql : analysis_weights_of_stacks_sql;
+}
+
+struct error *selection_make(struct snapshot *snapshot, const struct filter *filter,
+                             enum selection_key key, struct report *report,
+                             struct selection *selection)
+{
+    AUTO(scan_free) struct scan scan = {.snapshot = snapshot, .filter = filter, .key = key};
+    TRY(choose_metric(snapshot, filter->metric, &selection->metric));
+    TRY(filter_threads(snapshot, filter, &scan.thread_passes));
+    TRY(filter_callsites(snapshot, filter, report, &scan.callsite_passes));
+    selection->is_filtered = scan.thread_passes || scan.callsite_passes || filter->has_range;
+
+    const char *unit = selection->metric->unit;
+    scan.only_adds = strcmp(unit, "samples") == 0 || strcmp(unit, "events") == 0;
+    scan.needs_callsite = key == SELECT_BY_CALLSITE || scan.callsite_passes;
+    scan.needs_thread = key == SELECT_BY_THREAD || scan.thread_passes || filter->has_range;
+    if (scan.needs_callsite)
+        TRY(snapshot_need_callsites(snapshot));
+    if (scan.needs_thread)
+        TRY(snapshot_need_threads(snapshot));
+    if (filter->has_range)
+        TRY(sql_integer(snapshot->db, analysis_start_time_sql, &scan.start_ts));
+    size_t count =
+        key == SELECT_BY_THREAD ? snapshot->threads.count : callsites_count(&snapshot->callsites);
+    selection->weights = mem_alloc(count, sizeof *selection->weights);
+
+    AUTO_FINALIZE sqlite3_stmt *row = NULL;
+    struct error *error;
+    TRY(sql_prepare(snapshot->db, cheapest_query(&scan), &row));
+    sqlite3_bind_int64(row, 1, selection->metric->id);
+    while (sql_next_row(row, &error))
+        TRY(add_row(&scan, row, selection));
+    return error;
+}
+
+void selection_free(struct selection *selection)
+{
+    free(selection->weights);
+}
+
+struct quantity format_weight(const char *unit, int64_t weight)
+{
+    if (strcmp(unit, "ns") == 0)
+        return format_duration((double)weight);
+    return strcmp(unit, "bytes") == 0 ? format_bytes(weight) : format_count(weight);
+}
+
+const char *metric_noun(const struct metric *metric)
+{
+    return strcmp(metric->name, "cpu") == 0 && strcmp(metric->unit, "samples") == 0 ? "samples"
+                                                                                    : metric->name;
+}
+
+void selection_describe(const struct selection *selection, struct report *report)
+{
+    const struct metric *metric = selection->metric;
+    report->table.unit = metric->unit;
+    if (selection->samples > 0 && selection->is_filtered)
+        report_fact(report, "Selected", "%s of %s %s (%s); shares are of this selection",
+                    format_weight(metric->unit, selection->total).text,
+                    format_weight(metric->unit, metric->weight).text, metric_noun(metric),
+                    format_percent(percent_of(selection->total, metric->weight)).text);
+    if (selection->samples > 0)
+        return;
+    if (selection->is_filtered && metric->samples > 0)
+        report_remark(report, REMARK_OMISSION, "None of the %s samples passes the filters.",
+                      format_count(metric->samples).text);
+    else if (metric->period_ns > 0)
+        report_remark(report, REMARK_OMISSION,
+                      "There are no samples. One is taken for each %s on a CPU: the program "
+                      "ended sooner, or spent its time waiting.",
+                      format_duration((double)metric->period_ns).text);
+    else
+        report_remark(report, REMARK_OMISSION, "There are no samples of '%s'.", metric->name);
+}

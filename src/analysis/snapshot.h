@@ -1,0 +1,51 @@
+/* A profile as it stood at one moment: it may be recorded into while it is read. */
+#pragma once
+
+#include "analysis/callsites.h"
+#include "store/stats.h"
+
+struct metric {
+    int64_t id;
+    const char *name, *unit;
+    int64_t period_ns; /* 0 if a weight stands for no time */
+    int64_t counted;   /* the exact total, or -1 */
+    int64_t weight, samples;
+};
+
+struct snapshot_process {
+    int64_t pid;
+    const char *name; /* "" if unknown */
+};
+
+struct snapshot_thread {
+    uint32_t process;
+    int64_t tid, clock_offset;
+    const char *name; /* "" if unknown */
+};
+
+struct snapshot {
+    sqlite3 *db;
+    int64_t stats[STAT_COUNT]; /* summed over the sources */
+    VECTOR(struct metric) metrics;
+
+    /* Empty until they are asked for. */
+    struct callsites callsites;
+    VECTOR(struct snapshot_process) processes;
+    VECTOR(struct snapshot_thread) threads;
+
+    struct arena arena;
+};
+
+/* Close it even after a failure. */
+MUST_CHECK struct error *snapshot_open(const char *path, struct snapshot *snapshot);
+void snapshot_close(struct snapshot *snapshot);
+
+MUST_CHECK struct error *snapshot_need_callsites(struct snapshot *snapshot);
+MUST_CHECK struct error *snapshot_need_threads(struct snapshot *snapshot);
+
+/* NULL if there is none of this name. */
+const struct metric *snapshot_metric(const struct snapshot *snapshot, const char *name);
+
+/* The value that the first source has for `name`, or NULL. It lasts as long as the snapshot. */
+MUST_CHECK struct error *snapshot_metadata(struct snapshot *snapshot, const char *name,
+                                           const char **value);

@@ -1,0 +1,87 @@
+#include "analysis/source_file.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    SIZE_LIMIT = 256 << 20
+};
+
+/* NULL if the map is not about this path. OLD matches whole parts of a path. */
+static char *apply_map(const char *path, const char *map)
+{
+    const char *equals = strchr(map, '=');
+    if (!equals)
+        return NULL;
+    size_t length = (size_t)(equals - map);
+    while (length > 0 && map[length - 1] == '/')
+        length--;
+    if (strncmp(path, map, length) != 0 || (length > 0 && path[length] && path[length] != '/'))
+        return NULL;
+    const char *rest = path + length, *folder = equals[1] ? equals + 1 : ".";
+    return mem_printf("%s%s%s", folder, *rest && *rest != '/' ? "/" : "", rest);
+}
+
+static char *locate(const char *path, const string_list *maps, const char *folder)
+{
+    VECTOR_EACH (map, maps) {
+        char *moved = apply_map(path, *map);
+        if (moved)
+            return moved;
+    }
+    if (path[0] != '/' && folder && access(path, F_OK) != 0) {
+        AUTO_FREE char *inside = mem_printf("%s/%s", folder, path);
+        if (access(inside, F_OK) == 0)
+            return TAKE(inside);
+    }
+    return mem_strdup(path);
+}
+
+/* Lines end as they do for compilers: with LF, CRLF or CR. */
+static void split_lines(struct source_file *file)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    char *at = file->bytes;
+    if (strncmp(at, byte_order_mark, strlen(byte_order_mark)) == 0)
+        at += strlen(byte_order_mark);
+    while (*at) {
+        vector_push(&file->lines, at);
+        char *end = at + strcspn(at, "\r\n");
+        at = end + (end[0] != '\0') + (end[0] == '\r' && end[1] == '\n');
+        *end = '\0';
+    }
+}
+
+struct error *source_file_read(const char *path, const string_list *maps, const char *folder,
+                               struct source_file *file)
+{
+    file->path = locate(path, maps, folder);
+    struct stat status;
+    if (stat(file->path, &status) != 0)
+        return error_errno(errno, "cannot read %s", file->path);
+    if (!S_ISREG(status.st_mode))
+        return error_new("cannot read %s: it is not a regular file", file->path);
+    file->modified_ns = status.st_mtim.tv_sec < INT64_MAX / SECOND - 1 && status.st_mtim.tv_sec > 0
+                            ? timespec_ns(status.st_mtim)
+                            : 0;
+    /* The files of /proc claim to be empty, and reading some of them has effects. */
+    if (status.st_size == 0)
+        return NULL;
+    size_t size;
+    TRY(file_read(file->path, SIZE_LIMIT, &file->bytes, &size));
+    if (strlen(file->bytes) < size)
+        return error_new("cannot show %s: it is binary or UTF-16, not UTF-8 text", file->path);
+    split_lines(file);
+    return NULL;
+}
+
+void source_file_free(struct source_file *file)
+{
+    free(file->path);
+    free(file->bytes);
+    vector_free(&file->lines);
+}

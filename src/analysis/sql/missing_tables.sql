@@ -1,0 +1,8 @@
+-- The tables that analyses read and that the file does not hold as ordinary tables.
+WITH needed (name) AS (
+    VALUES ('source'), ('metadata'), ('stats'), ('note'), ('string'), ('os_process'), ('os_thread'),
+           ('metric'), ('mapping'), ('frame'), ('symbol'), ('callsite'), ('sample'),
+           ('callsite_total'), ('thread_total')
+)
+SELECT name FROM needed
+WHERE name NOT IN (SELECT name FROM main.sqlite_master WHERE type = 'table' AND rootpage > 0);

@@ -1,0 +1,2 @@
+SELECT weight, 1 AS samples, callsite_id, thread_id, ts
+FROM sample WHERE metric_id = ?1;

@@ -1,0 +1,140 @@
+/* What ran, what it cost, and its hottest functions. */
+#include "analysis/ratios.h"
+#include "analysis/resources.h"
+#include "analysis/views/top.h"
+
+#include <math.h>
+
+enum {
+    USUAL_LIMIT = 10
+};
+
+static struct error *add_command(struct snapshot *snapshot, struct report *report)
+{
+    const char *command, *status;
+    TRY(snapshot_metadata(snapshot, "command", &command));
+    TRY(snapshot_metadata(snapshot, "exit_status", &status));
+    if (command)
+        report_fact(report, "Command", "%s", command);
+    if (status && strcmp(status, "0") != 0)
+        report_fact(report, "Exit status", "%s", status);
+    return NULL;
+}
+
+static struct error *add_duration(const struct snapshot *snapshot, struct report *report)
+{
+    AUTO_FINALIZE sqlite3_stmt *row = NULL;
+    bool has_row;
+    TRY(sql_prepare(snapshot->db, analysis_overview_sql, &row));
+    TRY(sql_step(row, &has_row));
+    bool is_timed = sqlite3_column_type(row, 0) != SQLITE_NULL;
+    int64_t processes = sqlite3_column_int64(row, 1), threads = sqlite3_column_int64(row, 2);
+    report_fact(report, "Duration", "%s, %s process%s, %s thread%s",
+                is_timed ? format_duration(sqlite3_column_double(row, 0)).text : "unknown",
+                format_count(processes).text, processes == 1 ? "" : "es",
+                format_count(threads).text, threads == 1 ? "" : "s");
+    return NULL;
+}
+
+static void add_cpu_time(const struct snapshot *snapshot, struct report *report)
+{
+    double user = (double)snapshot->stats[STAT_USER_NS];
+    double system = (double)snapshot->stats[STAT_SYSTEM_NS];
+    double overhead = (double)snapshot->stats[STAT_OVERHEAD_NS];
+    if (user + system > 0)
+        report_fact(report, "CPU time", "%s (%s user, %s system)",
+                    format_duration(user + system).text, format_duration(user).text,
+                    format_duration(system).text);
+    if (overhead > 0 && user + system > 0)
+        report_fact(report, "Overhead", "about %s (%s of the CPU time)",
+                    format_duration(overhead).text,
+                    format_percent(100 * overhead / (user + system)).text);
+    else if (overhead > 0)
+        report_fact(report, "Overhead", "about %s", format_duration(overhead).text);
+}
+
+static struct error *add_samples(struct snapshot *snapshot, const struct metric *metric,
+                                 struct report *report)
+{
+    const char *sampler, *frequency;
+    TRY(snapshot_metadata(snapshot, "sampler", &sampler));
+    TRY(snapshot_metadata(snapshot, "frequency", &frequency));
+    bool is_cpu = strcmp(metric->name, "cpu") == 0;
+    AUTO_FREE char *what = is_cpu && frequency ? mem_printf(" at %s Hz", frequency)
+                           : is_cpu            ? mem_strdup("")
+                                               : mem_printf(" of %s", metric->name);
+    report_fact(report, "Samples", "%s%s%s%s%s", format_count(metric->samples).text, what,
+                sampler ? " (" : "", sampler ? sampler : "", sampler ? " sampler)" : "");
+    return NULL;
+}
+
+static int64_t best_total(const struct metric *metric)
+{
+    return metric->counted >= 0 ? metric->counted : metric->weight;
+}
+
+static void add_metrics(const struct snapshot *snapshot, struct report *report)
+{
+    VECTOR_EACH (metric, &snapshot->metrics) {
+        bool is_estimate = metric->counted < 0 && strcmp(metric->unit, "events") == 0;
+        if (strcmp(metric->name, "cpu") != 0)
+            report_fact(report, metric->name, "%s%s", is_estimate ? "about " : "",
+                        format_weight(metric->unit, best_total(metric)).text);
+    }
+    for (const struct ratio *ratio = ratios; ratio < ratios + RATIO_COUNT; ratio++) {
+        if (!ratio_applies(ratio, snapshot))
+            continue;
+        double percent = percent_of(best_total(snapshot_metric(snapshot, ratio->dividend)),
+                                    best_total(snapshot_metric(snapshot, ratio->divisor)));
+        if (best_total(snapshot_metric(snapshot, ratio->divisor)) <= 0)
+            continue;
+        if (ratio->column.kind == COLUMN_PERCENT)
+            report_fact(report, ratio->label, "%.2f%%", percent);
+        else
+            report_fact(report, ratio->label, "%.2f", percent / 100);
+    }
+}
+
+/* Half the width of the 95% Wilson interval where it is widest, at a share of one half. */
+static void add_margin(const struct snapshot *snapshot, const struct selection *selection,
+                       struct report *report)
+{
+    const double z = 1.96;
+    const struct metric *metric = selection->metric;
+    double samples = (double)selection->samples;
+    /* An overrun repeats the stack before it, so it is no new evidence. */
+    double overruns = (double)snapshot->stats[STAT_TIMER_OVERRUNS];
+    if (metric->period_ns > 0 && metric->weight > 0 && overruns < (double)metric->weight)
+        samples = fmin(samples, (double)selection->total * (1 - overruns / (double)metric->weight));
+    if (samples >= 1)
+        report_remark(report, REMARK_FOOTNOTE,
+                      "Margin of error: %.1f points at most, with 95%% confidence.",
+                      fmax(0.1, 50 * z / sqrt(samples + z * z)));
+}
+
+static struct error *run(struct snapshot *snapshot, const struct request *request,
+                         struct report *report)
+{
+    struct top_cut cut = {.limit = request->limit, .self_only = request->limit == REQUEST_USUAL};
+    if (cut.self_only)
+        cut.limit = USUAL_LIMIT;
+    AUTO(selection_free) struct selection selection = {0};
+    size_t left_out;
+    TRY(top_rows(snapshot, request, cut, report, &selection, &left_out));
+
+    TRY(add_command(snapshot, report));
+    TRY(add_duration(snapshot, report));
+    add_cpu_time(snapshot, report);
+    TRY(add_samples(snapshot, selection.metric, report));
+    add_metrics(snapshot, report);
+    selection_describe(&selection, report);
+    add_margin(snapshot, &selection, report);
+    return NULL;
+}
+
+const struct analysis summary_analysis = {
+    .name = "summary",
+    .summary = "what ran, what it cost and its hottest functions; the default",
+    .settings = {"by", "sort", "limit"},
+    .run = run,
+};

@@ -1,0 +1,68 @@
+#include "analysis/warnings.h"
+
+#include "base/quantity.h"
+
+#define ANY_AMOUNT (-1.0)
+
+static const struct {
+    enum stat_id stat;
+    /* It matters from this percentage of the samples, or in ANY_AMOUNT. */
+    double least_percent;
+    const char *text;
+} concerns[] = {
+    {STAT_LOST_EVENTS, ANY_AMOUNT,
+     "events were lost because a buffer was full, so shares may be off; a lower -F helps"},
+    {STAT_CUT_STACKS, 0.1,
+     "samples have a stack that could not be finished; they are under [cut], and their outer "
+     "callers' totals are too low"},
+    {STAT_JOINED_STACKS, 1,
+     "samples have a joined stack: its outer frames were not read when the sample was taken"},
+    {STAT_THINNED_SAMPLES, ANY_AMOUNT,
+     "samples were passed over to keep up; those that were kept carry their weight"},
+    {STAT_THROTTLES, ANY_AMOUNT,
+     "times the kernel throttled sampling, so some time is missing; a lower -F helps"},
+    {STAT_SKIPPED_RECORDS, ANY_AMOUNT, "records were malformed or unknown, and were skipped"},
+    {STAT_BAD_BINARIES, ANY_AMOUNT,
+     "of the binaries could not be read, so names and callers may be missing; tare symbolize can "
+     "add names"},
+    {STAT_DEDUCED_SAMPLES, 1,
+     "samples are system time with no stack, shown as [kernel]; --sampler timer or "
+     "kernel.perf_event_paranoid=1 gives system time its stacks"},
+};
+
+static void add_concerns(const struct snapshot *snapshot, struct report *report)
+{
+    double samples = 0;
+    VECTOR_EACH (metric, &snapshot->metrics)
+        samples += (double)metric->samples;
+    for (size_t i = 0; i < COUNT_OF(concerns); i++) {
+        int64_t count = snapshot->stats[concerns[i].stat];
+        double percent = samples > (double)count ? 100 * (double)count / samples : 100;
+        if (count == 0 || percent < concerns[i].least_percent)
+            continue;
+        if (concerns[i].least_percent == ANY_AMOUNT)
+            report_remark(report, REMARK_WARNING, "%s %s", format_count(count).text,
+                          concerns[i].text);
+        else
+            report_remark(report, REMARK_WARNING, "%s of the %s", format_percent(percent).text,
+                          concerns[i].text);
+    }
+}
+
+struct error *warnings_add(const struct snapshot *snapshot, struct report *report)
+{
+    int64_t unfinished;
+    TRY(sql_integer(snapshot->db, "SELECT count(*) FROM source WHERE NOT complete", &unfinished));
+    if (unfinished)
+        report_remark(report, REMARK_WARNING,
+                      "the profile is incomplete: it is still being recorded, or its recorder "
+                      "was killed");
+    add_concerns(snapshot, report);
+
+    AUTO_FINALIZE sqlite3_stmt *row = NULL;
+    struct error *error;
+    TRY(sql_prepare(snapshot->db, "SELECT text FROM note WHERE text NOT NULL", &row));
+    while (sql_next_row(row, &error))
+        report_remark(report, REMARK_WARNING, "%s", sql_column_text(row, 0));
+    return error;
+}

@@ -1,0 +1,7 @@
+/* What every report and export must say about how far the profile can be trusted. */
+#pragma once
+
+#include "analysis/report.h"
+#include "analysis/snapshot.h"
+
+MUST_CHECK struct error *warnings_add(const struct snapshot *snapshot, struct report *report);

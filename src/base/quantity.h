@@ -1,0 +1,19 @@
+/* Numbers as people read them. The result is a value: use `format_count(n).text` in place. */
+#pragma once
+
+#include <stdint.h>
+
+struct quantity {
+    char text[40];
+};
+
+struct quantity format_count(int64_t count);    /* 1,234,567 */
+struct quantity format_duration(double ns);     /* 1.23 s, 45.6 ms */
+struct quantity format_bytes(int64_t bytes);    /* 1.23 MiB */
+struct quantity format_percent(double percent); /* 12.3%, <0.1% */
+
+/* 0 if `whole` is. */
+static inline double percent_of(int64_t part, int64_t whole)
+{
+    return whole ? 100 * (double)part / (double)whole : 0;
+}

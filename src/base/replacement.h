@@ -1,0 +1,20 @@
+/* Writing a file so that its path holds either what it held before or all of the new content. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdio.h>
+
+struct replacement {
+    FILE *stream;
+    char *path;
+    char *draft_path; /* NULL while the draft has no name */
+    bool is_direct;   /* the path is a device or a pipe, which is written in place */
+};
+
+/* Call replacement_close even after a failure. */
+MUST_CHECK struct error *replacement_open(const char *path, struct replacement *replacement);
+/* Fails if anything written to the stream was lost. */
+MUST_CHECK struct error *replacement_commit(struct replacement *replacement);
+/* Discards what was not committed. */
+void replacement_close(struct replacement *replacement);

@@ -1,0 +1,74 @@
+#include "analysis/query.h"
+#include "cli/query/shell.h"
+#include "cli/shared_options.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+enum {
+    SCRIPT_LIMIT = 64 << 20,
+    READ_STEP = 64 << 10,
+};
+
+static struct error *read_script(char **script)
+{
+    AUTO_VECTOR VECTOR(char) text = {0};
+    for (size_t got = 1; got > 0; text.count += got) {
+        if (text.count > SCRIPT_LIMIT)
+            return error_new("the SQL on standard input is over the limit of %d bytes",
+                             SCRIPT_LIMIT);
+        vector_reserve(&text, text.count + READ_STEP);
+        got = fread(text.items + text.count, 1, READ_STEP, stdin);
+        if (memchr(text.items + text.count, '\0', got))
+            return error_new("standard input is binary or UTF-16, not SQL in UTF-8");
+    }
+    if (ferror(stdin))
+        return error_errno(errno, "cannot read standard input");
+    vector_push(&text, '\0');
+    *script = TAKE(text.items);
+    return NULL;
+}
+
+static struct error *run(const struct arguments *arguments, int *status)
+{
+    (void)status;
+    char *const *operands = arguments->operands.items;
+    enum print_format format;
+    TRY(read_format(arguments, &format));
+    if (arguments->operands.count > 2)
+        return error_usage("unexpected '%s'; put the SQL in quotes", operands[2]);
+    if (arguments->operands.count == 1 && strchr(operands[0], ' ') &&
+        access(operands[0], F_OK) != 0)
+        return error_usage("there is no file '%s'; name the profile before the SQL", operands[0]);
+
+    AUTO_DATABASE sqlite3 *db = NULL;
+    AUTO(report_free) struct report report = {0};
+    TRY(query_open(operands[0] ? operands[0] : USUAL_PROFILE, &db, &report));
+    print_remarks_aside(&report);
+    if (arguments->operands.count == 2 && strcmp(operands[1], "-") != 0)
+        return shell_run_script(db, operands[1], format);
+    if (isatty(STDIN_FILENO))
+        return shell_interact(db, format);
+    AUTO_FREE char *script = NULL;
+    TRY(read_script(&script));
+    return shell_run_script(db, script, format);
+}
+
+static const struct example examples[] = {
+    {"tare query profile.tare", "Start the shell"},
+    {"tare query profile.tare 'SELECT name, value FROM stats'", "See what was lost or estimated"},
+    {"tare query --csv profile.tare < threads.sql", "Run a script for a spreadsheet"},
+    {0},
+};
+
+const struct command query_command = {
+    .name = "query",
+    .summary = "run SQL on a profile",
+    .usage = "[--json|--csv] PROFILE [SQL]",
+    .description = "Without SQL, it reads statements from standard input, or starts a shell on a "
+                   "terminal. The profile is never changed; temporary tables and views are "
+                   "allowed. '.tables' lists what there is, Perfetto's tables among them.",
+    .options = {format_options},
+    .examples = examples,
+    .run = run,
+};

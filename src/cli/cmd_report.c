@@ -1,0 +1,180 @@
+#include "analysis/registry.h"
+#include "base/suggest.h"
+#include "cli/shared_options.h"
+#include "cli/summary.h"
+#include "cli/terminal.h"
+
+#include <sys/stat.h>
+
+static const struct option_spec view_options[] = {
+    {.name = "by",
+     .value = "KEY",
+     .help = "top: function (the default), line, file, library, thread or process"},
+    {.name = "sort", .value = "KEY", .help = "top: self (the default), total or name"},
+    {.name = "limit",
+     .letter = 'n',
+     .value = "N",
+     .help = "top, callers: at most N rows; 0 is all, as with --json and --csv"},
+    {.name = "bottom-up", .help = "tree: start at the sampled functions and show their callers"},
+    {.name = "threshold",
+     .value = "PERCENT",
+     .help = "tree: leave out calls with a smaller share (default: 0.5)"},
+    {.name = "depth",
+     .value = "N",
+     .help = "tree: at most N levels; 0 is all (default: all, or 64 from the bottom up)"},
+    {.name = "context", .value = "N", .help = "source: lines around each sampled one (default: 5)"},
+    {.name = "source-map",
+     .value = "OLD=NEW",
+     .help = "source: files that were in the folder OLD are now in NEW",
+     .repeats = true},
+    {.name = "binaries",
+     .value = "FOLDER",
+     .help = "asm: also look here for the recorded binaries",
+     .repeats = true},
+    {.name = "syntax", .value = "NAME", .help = "asm: att (the default) or intel, for x86-64"},
+    {0},
+};
+
+static struct error *read_choices(const struct arguments *arguments, struct request *request)
+{
+    static const char *const keys[] = {"function", "line",    "file", "library",
+                                       "thread",   "process", NULL};
+    static const char *const orders[] = {"self", "total", "name", NULL};
+    static const char *const syntaxes[] = {"att", "intel", NULL};
+    int by = TOP_BY_FUNCTION, sort = TOP_SORT_SELF, syntax = ASM_SYNTAX_ATT;
+    TRY(option_choice(arguments, "by", keys, &by));
+    TRY(option_choice(arguments, "sort", orders, &sort));
+    TRY(option_choice(arguments, "syntax", syntaxes, &syntax));
+    request->by = by;
+    request->sort = sort;
+    request->syntax = syntax;
+    return NULL;
+}
+
+static struct error *read_request(const struct arguments *arguments, const struct analysis *view,
+                                  struct request *request)
+{
+    for (const struct option_spec *spec = view_options; spec->name; spec++) {
+        if (option_given(arguments, spec->name) && !analysis_heeds(view, spec->name))
+            return error_usage("--%s does not apply to the view '%s'", spec->name, view->name);
+    }
+    TRY(read_filter(arguments, &request->filter));
+    TRY(read_choices(arguments, request));
+    TRY(option_integer(arguments, "limit", 0, INT32_MAX, &request->limit));
+    TRY(option_integer(arguments, "depth", 0, INT32_MAX, &request->depth));
+    TRY(option_integer(arguments, "context", 0, INT32_MAX, &request->context));
+    TRY(option_percent(arguments, "threshold", &request->threshold_percent));
+    request->bottom_up = option_given(arguments, "bottom-up");
+    read_list(arguments, "binaries", &request->binary_folders);
+    read_list(arguments, "source-map", &request->source_maps);
+    VECTOR_EACH (map, &request->source_maps) {
+        if (!strchr(*map, '='))
+            return error_usage("--source-map takes OLD=NEW, not '%s'", *map);
+    }
+    return NULL;
+}
+
+static bool is_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+/* The first operand is a view or else the profile. `*next` is the operand after the view. */
+static struct error *read_view(const struct arguments *arguments, const struct analysis **view,
+                               size_t *next)
+{
+    const char *first = arguments->operands.items[0];
+    *view = first ? analysis_find(first) : NULL;
+    *next = *view != NULL;
+    if (*view)
+        return NULL;
+    *view = analysis_find("summary");
+    if (!first || is_file(first))
+        return NULL;
+    struct suggestions near = {.wanted = first};
+    for (const struct analysis *const *each = analyses; *each; each++)
+        suggestions_offer(&near, (*each)->name);
+    AUTO_FREE char *hint = suggestions_text(&near, "");
+    bool means_view = near.count > 0 || arguments->operands.count > 1;
+    return means_view ? error_usage("unknown view '%s'%s", first, hint) : NULL;
+}
+
+static struct error *read_function(const struct arguments *arguments, const struct analysis *view,
+                                   size_t *next, struct request *request)
+{
+    if (!view->operand)
+        return NULL;
+    const char *name = request->function = arguments->operands.items[(*next)++];
+    const char *ending = name ? strrchr(name, '.') : NULL;
+    bool is_profile = ending && strcmp(ending, ".tare") == 0 && *next == arguments->operands.count;
+    if (!name || is_profile)
+        return error_usage("'%s' needs the name of a function: tare report %s %s PROFILE",
+                           view->name, view->name, view->operand);
+    return NULL;
+}
+
+static struct error *run(const struct arguments *arguments, int *status)
+{
+    (void)status;
+    AUTO(request_free) struct request request = request_new();
+    struct printer printer = {.out = stdout};
+    const struct analysis *view;
+    const char *path;
+    size_t next;
+    TRY(read_view(arguments, &view, &next));
+    TRY(read_function(arguments, view, &next, &request));
+    TRY(read_profile_path(arguments, next, &path));
+    TRY(read_format(arguments, &printer.format));
+    if (printer.format != PRINT_TEXT)
+        request.limit = 0;
+    TRY(read_request(arguments, view, &request));
+
+    AUTO(snapshot_close) struct snapshot snapshot = {0};
+    AUTO(report_free) struct report report = {0};
+    TRY(snapshot_open(path, &snapshot));
+    TRY(analysis_run(view, &snapshot, &request, &report));
+    if (view == analysis_find("summary"))
+        summary_add_hints(path, &report);
+    printer_report(&printer, &report);
+    return terminal_flush_output();
+}
+
+static bool describe_view(unsigned index, const char **name, const char **help)
+{
+    static char term[64];
+    const struct analysis *view = analyses[index];
+    if (!view)
+        return false;
+    snprintf(term, sizeof term, "%s%s%s", view->name, view->operand ? " " : "",
+             view->operand ? view->operand : "");
+    *name = term;
+    *help = view->summary;
+    return true;
+}
+
+static const struct example examples[] = {
+    {"tare report profile.tare", "Sum up a recording"},
+    {"tare report top --by line profile.tare", "Find the hottest lines"},
+    {"tare report tree --bottom-up --thread worker profile.tare",
+     "See how the threads named worker reach their hot functions"},
+    {"tare report source main --since 2 --until 5 profile.tare",
+     "Annotate main with three seconds of the run"},
+    {"tare report top --json --focus '^parse_' profile.tare",
+     "Give a script the functions on the parser's stacks"},
+    {0},
+};
+
+const struct command report_command = {
+    .name = "report",
+    .summary = "show where the time in a profile went",
+    .usage = "[VIEW] [OPTION]... [PROFILE]",
+    .description =
+        "Self is the weight of a function's own code, and total adds what it calls. "
+        "Inlined functions count as functions. PROFILE is " USUAL_PROFILE " unless it is given.",
+    .options = {format_options, filter_options, view_options},
+    .examples = examples,
+    .choices_title = "Views",
+    .choice = describe_view,
+    .run = run,
+};

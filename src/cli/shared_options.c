@@ -1,0 +1,64 @@
+#include "cli/shared_options.h"
+
+const struct option_spec format_options[] = {
+    {.name = "json", .help = "print the rows as a JSON array of objects"},
+    {.name = "csv", .help = "print the rows as CSV, with a header"},
+    {0},
+};
+
+const struct option_spec filter_options[] = {
+    {.name = "metric", .value = "NAME", .help = "what to weigh stacks by (default: cpu)"},
+    {.name = "process", .value = "PID|NAME", .help = "only this process", .repeats = true},
+    {.name = "thread", .value = "TID|NAME", .help = "only this thread", .repeats = true},
+    {.name = "since", .value = "SECONDS", .help = "only from this long after the start"},
+    {.name = "until", .value = "SECONDS", .help = "only up to this long after the start"},
+    {.name = "focus",
+     .value = "PATTERN",
+     .help = "only stacks with a function that has this name or matches this regular expression",
+     .repeats = true},
+    {.name = "ignore",
+     .value = "PATTERN",
+     .help = "no stacks with such a function",
+     .repeats = true},
+    {0},
+};
+
+struct error *read_format(const struct arguments *arguments, enum print_format *format)
+{
+    bool json = option_given(arguments, "json"), csv = option_given(arguments, "csv");
+    *format = json ? PRINT_JSON : csv ? PRINT_CSV : PRINT_TEXT;
+    return json && csv ? error_usage("--json and --csv exclude each other") : NULL;
+}
+
+void read_list(const struct arguments *arguments, const char *option, string_list *list)
+{
+    const char *value;
+    while ((value = option_nth(arguments, option, list->count)))
+        vector_push(list, value);
+}
+
+struct error *read_filter(const struct arguments *arguments, struct filter *filter)
+{
+    filter->metric = option_text(arguments, "metric", NULL);
+    read_list(arguments, "process", &filter->processes);
+    read_list(arguments, "thread", &filter->threads);
+    read_list(arguments, "focus", &filter->focus);
+    read_list(arguments, "ignore", &filter->ignore);
+    filter->has_range = option_given(arguments, "since") || option_given(arguments, "until");
+    filter->since_ns = INT64_MIN;
+    filter->until_ns = INT64_MAX;
+    TRY(option_seconds(arguments, "since", &filter->since_ns));
+    TRY(option_seconds(arguments, "until", &filter->until_ns));
+    if (filter->since_ns >= filter->until_ns)
+        return error_usage("--since must be earlier than --until");
+    return NULL;
+}
+
+struct error *read_profile_path(const struct arguments *arguments, size_t index, const char **path)
+{
+    *path = index < arguments->operands.count ? arguments->operands.items[index] : USUAL_PROFILE;
+    if (index + 1 < arguments->operands.count)
+        return error_usage("unexpected '%s' after the profile '%s'",
+                           arguments->operands.items[index + 1], *path);
+    return NULL;
+}

@@ -1,0 +1,18 @@
+/* Options and operands that the commands which read a profile have in common. */
+#pragma once
+
+#include "analysis/filter.h"
+#include "cli/arguments.h"
+#include "cli/print/printer.h"
+
+#define USUAL_PROFILE "profile.tare"
+
+extern const struct option_spec format_options[], filter_options[];
+
+MUST_CHECK struct error *read_format(const struct arguments *arguments, enum print_format *format);
+MUST_CHECK struct error *read_filter(const struct arguments *arguments, struct filter *filter);
+void read_list(const struct arguments *arguments, const char *option, string_list *list);
+
+/* The operand at `index`, which must be the last one, or else USUAL_PROFILE. */
+MUST_CHECK struct error *read_profile_path(const struct arguments *arguments, size_t index,
+                                           const char **path);

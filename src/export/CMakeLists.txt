@@ -1,0 +1,1 @@
+tare_module(export tare_analysis)
