@@ -8,10 +8,9 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
-#include <time.h>
 #include <unistd.h>
 
-#define SILENCE_NS INT64_C(2000000000)
+#define SILENCE_NS INT64_C(1000000000)
 
 enum {
     INVITATION_BYTES = 4096 + 128,
@@ -123,10 +122,10 @@ const struct wire_header *channel_header(void)
     return segment.header;
 }
 
-void channel_check_recorder(int64_t now)
+void channel_check_recorder(void)
 {
     struct wire_header *header = segment.header;
-    if (header->drained_at < now - SILENCE_NS && process.pid_space == 0 &&
+    if (header->drained_at < channel_now() - SILENCE_NS && process.pid_space == 0 &&
         KERNEL(SYS_kill, header->recorder_pid, 0) == -ESRCH)
         header->state = WIRE_CLOSED;
 }
@@ -187,9 +186,7 @@ void channel_after_fork(void)
 
 int64_t channel_now(void)
 {
-    struct timespec now = {0};
-    KERNEL(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
-    int64_t time = now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+    int64_t time = kernel_clock(CLOCK_MONOTONIC);
     last_time = time > last_time ? time : last_time + 1;
     return last_time;
 }

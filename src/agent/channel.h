@@ -12,7 +12,7 @@ bool channel_open(void);
 bool channel_is_open(void);
 const struct wire_header *channel_header(void);
 /* Closes the channel for all processes if the recorder has died. */
-void channel_check_recorder(int64_t now);
+void channel_check_recorder(void);
 
 const struct wire_invitation *channel_invitation(void);
 /* Whether a program started now could load the agent and join the segment. */

@@ -87,9 +87,12 @@ static void before_fork(void)
 
 static void after_fork_in_child(void)
 {
+    bool held_signal = timer_is_paused();
     channel_after_fork();
     stack_forget();
     timer_forget();
+    if (held_signal)
+        mask_adopt(mask_get_pretence());
     if (!channel_is_open())
         return;
     coming_fork.record.task = channel_task();

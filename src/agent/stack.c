@@ -2,6 +2,7 @@
 
 #include "agent/channel.h"
 #include "agent/places.h"
+#include "wire/kernel.h"
 
 enum {
     FIRST_DEPTH = 256,
@@ -69,9 +70,10 @@ static size_t replace_addresses(struct workspace *workspace, size_t walked, size
     return count;
 }
 
-void stack_send(const ucontext_t *context, enum wire_kind kind, struct wire_stack *stack,
-                int64_t began)
+void stack_send(const ucontext_t *context, enum wire_kind kind, struct wire_stack *stack)
 {
+    /* Not the wall clock: with many threads, most of that goes to waiting for a CPU. */
+    int64_t began = kernel_clock(CLOCK_THREAD_CPUTIME_ID);
     struct workspace *workspace = pages_reserve(&memory, sizeof *workspace) ? memory.memory : NULL;
     if (!workspace || (!workspace->depth && !deepen(workspace))) {
         channel_count_loss();
@@ -82,12 +84,12 @@ void stack_send(const ucontext_t *context, enum wire_kind kind, struct wire_stac
         return;
     size_t kept, count = replace_addresses(workspace, result.count, &kept);
     stack->end = result.end;
+    stack->cost_ns = (uint32_t)(kernel_clock(CLOCK_THREAD_CPUTIME_ID) - began);
     for (bool last = false; !last;) {
         last = count - kept <= WIRE_FRAMES_PER_RECORD;
         size_t part = last ? count - kept : WIRE_FRAMES_PER_RECORD;
         stack->record = channel_record(last ? kind : WIRE_FRAMES);
         stack->kept = (uint32_t)kept;
-        stack->cost_ns = (uint32_t)(stack->record.time - began);
         if (!channel_send(&stack->record, sizeof *stack, addresses_of(workspace) + kept,
                           part * sizeof(uint64_t)))
             return;

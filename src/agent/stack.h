@@ -5,10 +5,8 @@
 #include "unwind/registers.h"
 #include "wire/records.h"
 
-/* Fills in `kept`, `end` and the record's head. `began` is when the work for it started, from which
- * `cost_ns` counts. */
-void stack_send(const ucontext_t *context, enum wire_kind kind, struct wire_stack *stack,
-                int64_t began);
+/* Fills in the record's head, `kept`, `end` and `cost_ns`. */
+void stack_send(const ucontext_t *context, enum wire_kind kind, struct wire_stack *stack);
 /* For a new process, of which the recorder knows nothing yet. */
 void stack_forget(void);
 void stack_free(void);

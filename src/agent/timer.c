@@ -120,8 +120,8 @@ void timer_expired(const siginfo_t *signal, const ucontext_t *context)
 {
     if (timer.state != TIMER_RUNNING)
         return;
-    int64_t began = channel_now(), elapsed = elapsed_ns(signal);
-    channel_check_recorder(began);
+    int64_t elapsed = elapsed_ns(signal);
+    channel_check_recorder();
     if (!channel_is_open())
         timer_stop();
     if (channel_header()->state != WIRE_SAMPLING)
@@ -134,5 +134,5 @@ void timer_expired(const siginfo_t *signal, const ucontext_t *context)
     unsigned cpu = 0;
     sample.cpu = (int16_t)(KERNEL(SYS_getcpu, &cpu) == 0 ? (int)cpu : -1);
     names_check();
-    stack_send(context, WIRE_SAMPLE, &sample, began);
+    stack_send(context, WIRE_SAMPLE, &sample);
 }

@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <time.h>
 
 static inline long kernel_call(long number, long a, long b, long c, long d, long e, long f)
 {
@@ -37,6 +38,13 @@ static inline long kernel_stat(int directory, const char *path, struct stat *sta
 {
     *status = (struct stat){0};
     return KERNEL(SYS_newfstatat, directory, path, status);
+}
+
+static inline int64_t kernel_clock(clockid_t clock)
+{
+    struct timespec now = {0};
+    KERNEL(SYS_clock_gettime, clock, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 
 /* The inode of this process's PID namespace; 0 without /proc. */
