@@ -151,9 +151,9 @@ uint32_t catalog_add_frame(struct catalog *catalog, struct frame_row frame)
     return frame.id;
 }
 
-void catalog_name_frame(struct catalog *catalog, struct naming_row naming)
+struct batch *catalog_batch(struct catalog *catalog)
 {
-    batch_add_naming(catalog->batch, naming);
+    return catalog->batch;
 }
 
 uint32_t catalog_callsite(struct catalog *catalog, uint32_t parent_id, uint32_t frame_id,

@@ -38,7 +38,8 @@ void catalog_put_thread(struct catalog *catalog, struct thread_row *thread);
 uint32_t catalog_add_mapping(struct catalog *catalog, struct mapping_row mapping);
 uint32_t catalog_add_frame(struct catalog *catalog, struct frame_row frame);
 
-void catalog_name_frame(struct catalog *catalog, struct naming_row naming);
+/* The batch being filled, for rows that need no id. */
+struct batch *catalog_batch(struct catalog *catalog);
 
 /* The node for `frame_id` under `parent_id` (NO_ID at the root), which is at `depth`. */
 uint32_t catalog_callsite(struct catalog *catalog, uint32_t parent_id, uint32_t frame_id,

@@ -20,6 +20,9 @@ struct error *connection_open(const char *path, int flags, enum connection_mode 
         return error_errno(cause ? cause : EIO, "cannot open %s", path);
     }
     sqlite3_busy_timeout(opened, BUSY_TIMEOUT_MS);
+    /* A reader that takes no locks would believe itself the last user, and remove the log. */
+    if (flags & SQLITE_OPEN_READONLY)
+        sqlite3_db_config(opened, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     /* In exclusive mode SQLite keeps the log's index on the heap, not in a shared map. */
     if (mode == CONNECTION_ALONE)
         TRY(sql_run(opened, "PRAGMA locking_mode = EXCLUSIVE"));

@@ -1,0 +1,89 @@
+#include "store/statements.h"
+
+#include "base/utf8.h"
+
+static const char *const texts[STATEMENT_COUNT] = {
+    [PUT_SOURCE] =
+        "REPLACE INTO source (id, format, host, boot_id, rank, start_ts, end_ts, complete)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+    [PUT_STAT] = "REPLACE INTO stats (source_id, name, value) VALUES (?, ?, ?)",
+    [PUT_METADATA] = "REPLACE INTO metadata (source_id, name, value) VALUES (?, ?, ?)",
+    [PUT_NOTE] = "REPLACE INTO note (source_id, topic, text) VALUES (?, ?, ?)",
+    [PUT_METRIC] = "REPLACE INTO metric (id, name, unit, period_ns, counted_total)"
+                   " VALUES (?, ?, ?, ?, ?)",
+    [PUT_PROCESS] = "REPLACE INTO os_process"
+                    " (id, source_id, pid, name, parent_id, uid, cmdline, start_ts, end_ts)"
+                    " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    [PUT_THREAD] = "REPLACE INTO os_thread (id, process_id, tid, name, start_ts, end_ts)"
+                   " VALUES (?, ?, ?, ?, ?, ?)",
+    [ADD_CLOCK] = "INSERT INTO clock_sync (source_id, ts, realtime_ns) VALUES (?, ?, ?)",
+    [ADD_STRING] = "INSERT INTO string (id, value) VALUES (?, ?)",
+    [ADD_MAPPING] = "INSERT INTO mapping (id, path, build_id, exact_offset, start_offset, start,"
+                    " \"end\", load_bias, file_size, file_mtime_ns)"
+                    " VALUES (?, ?, ?, ?, 0, ?, ?, ?, ?, ?)",
+    [ADD_FRAME] =
+        "INSERT INTO frame (id, mapping_id, rel_pc, name_id, function_start, function_size)"
+        " VALUES (?, ?, ?, ?, ?, ?)",
+    [ADD_SYMBOL] = "INSERT INTO symbol (id, set_id, name_id, file_id, line) VALUES (?, ?, ?, ?, ?)",
+    [NAME_FRAME] = "UPDATE frame SET name_id = coalesce(?, name_id),"
+                   " symbol_set_id = coalesce(?, symbol_set_id),"
+                   " function_start = coalesce(?, function_start),"
+                   " function_size = coalesce(?, function_size) WHERE id = ?",
+    [ADD_CALLSITE] = "INSERT INTO callsite (id, parent_id, frame_id, depth) VALUES (?, ?, ?, ?)",
+    [ADD_SAMPLE] =
+        "INSERT INTO sample (metric_id, callsite_id, weight, ts, thread_id, cpu, cpu_mode,"
+        " unwind_error, id, perf_sample_id) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?9, ?9)",
+    [ADD_TO_CALLSITE_TOTAL] = "INSERT INTO callsite_total VALUES (?1, ?2, ?3, ?4)"
+                              " ON CONFLICT (metric_id, callsite_id)"
+                              " DO UPDATE SET weight = weight + ?3, samples = samples + ?4",
+    [ADD_TO_THREAD_TOTAL] = "INSERT INTO thread_total VALUES (?1, ?2, ?3, ?4)"
+                            " ON CONFLICT (metric_id, thread_id)"
+                            " DO UPDATE SET weight = weight + ?3, samples = samples + ?4",
+};
+
+/* Names of threads and files are any bytes, but Python and DuckDB refuse TEXT that is not UTF-8. */
+static int bind_text(sqlite3_stmt *statement, int parameter, const char *text)
+{
+    AUTO_VECTOR VECTOR(char) valid = {0};
+    size_t size = strlen(text);
+    vector_reserve(&valid, size * strlen(UTF8_REPLACEMENT) + 1);
+    for (size_t at = 0; at < size;) {
+        uint32_t code;
+        size_t length = utf8_decode(text + at, size - at, &code);
+        const char *bytes = code == UTF8_INVALID ? UTF8_REPLACEMENT : text + at;
+        size_t kept = code == UTF8_INVALID ? strlen(UTF8_REPLACEMENT) : length;
+        memcpy(valid.items + valid.count, bytes, kept);
+        valid.count += kept;
+        at += length;
+    }
+    return sqlite3_bind_text64(statement, parameter, valid.items, valid.count, SQLITE_TRANSIENT,
+                               SQLITE_UTF8);
+}
+
+static int bind_value(sqlite3_stmt *statement, int parameter, const struct value *value)
+{
+    if (value->text)
+        return bind_text(statement, parameter, value->text);
+    if (value->number == NO_NUMBER)
+        return sqlite3_bind_null(statement, parameter);
+    return sqlite3_bind_int64(statement, parameter, value->number);
+}
+
+struct error *statements_run(struct statements *statements, enum statement_id id,
+                             const struct value *values, size_t count)
+{
+    sqlite3_stmt **statement = &statements->prepared[id];
+    if (!*statement)
+        TRY(sql_prepare(statements->db, texts[id], statement));
+    for (size_t i = 0; i < count; i++) {
+        if (bind_value(*statement, (int)i + 1, &values[i]) != SQLITE_OK)
+            return sql_error(statements->db);
+    }
+    return sql_finish(*statement);
+}
+
+void statements_free(struct statements *statements)
+{
+    for (size_t i = 0; i < STATEMENT_COUNT; i++)
+        sqlite3_finalize(TAKE(statements->prepared[i]));
+}

@@ -1,0 +1,264 @@
+#include "store/writer.h"
+
+#include "base/interner.h"
+#include "store/statements.h"
+
+/* Keys, and the row that holds each. */
+struct dictionary {
+    struct interner keys;
+    VECTOR(int64_t) row_ids;
+    int64_t next_row_id;
+};
+
+struct writer {
+    struct statements statements;
+    struct dictionary strings, symbol_sets;
+    int64_t next_sample_id;
+};
+
+#define WRITE(writer, ...) RUN_STATEMENT(&(writer)->statements, __VA_ARGS__)
+
+/* The first of the `rows` rows that hold the key. `*added` says that they have yet to be written.
+ */
+static int64_t dictionary_row(struct dictionary *dictionary, const void *key, size_t size,
+                              size_t rows, bool *added)
+{
+    uint32_t id = intern_bytes(&dictionary->keys, key, size, added);
+    if (*added) {
+        vector_push(&dictionary->row_ids, dictionary->next_row_id);
+        dictionary->next_row_id += (int64_t)rows;
+    }
+    return dictionary->row_ids.items[id];
+}
+
+static void dictionary_free(struct dictionary *dictionary)
+{
+    interner_free(&dictionary->keys);
+    vector_free(&dictionary->row_ids);
+}
+
+static struct error *load_strings(sqlite3 *db, struct dictionary *strings)
+{
+    AUTO_FINALIZE sqlite3_stmt *rows = NULL;
+    TRY(sql_prepare(db, "SELECT id, value FROM string ORDER BY id", &rows));
+    struct error *error;
+    while (sql_next_row(rows, &error)) {
+        const char *text = sql_column_text(rows, 1);
+        int64_t id = sqlite3_column_int64(rows, 0);
+        if (!text || id < 0 || id >= NO_ID)
+            return error_new("%s: its table of strings is damaged",
+                             sqlite3_db_filename(db, "main"));
+        bool added;
+        strings->next_row_id = id;
+        dictionary_row(strings, text, strlen(text), 1, &added);
+        strings->next_row_id = id + 1;
+    }
+    return error;
+}
+
+struct error *writer_open(sqlite3 *db, struct writer **result)
+{
+    struct writer *writer = NEW(struct writer);
+    writer->statements.db = db;
+    struct error *error = load_strings(db, &writer->strings);
+    if (!error)
+        error = sql_integer(db, "SELECT max(id) + 1 FROM symbol", &writer->symbol_sets.next_row_id);
+    if (!error)
+        error = sql_integer(db, "SELECT max(id) + 1 FROM sample", &writer->next_sample_id);
+    if (error)
+        writer_free(writer);
+    else
+        *result = writer;
+    return error;
+}
+
+void writer_free(struct writer *writer)
+{
+    if (!writer)
+        return;
+    statements_free(&writer->statements);
+    dictionary_free(&writer->strings);
+    dictionary_free(&writer->symbol_sets);
+    free(writer);
+}
+
+static struct error *write_string(struct writer *writer, const char *text, int64_t *id)
+{
+    bool added = false;
+    *id = text ? dictionary_row(&writer->strings, text, strlen(text), 1, &added) : NO_NUMBER;
+    return added ? WRITE(writer, ADD_STRING, number_value(*id), text_value(text)) : NULL;
+}
+
+static struct error *write_facts(struct writer *writer, const struct batch *batch)
+{
+    struct value source_id = id_value(batch->source_id);
+    const struct source_row *source = batch->source;
+    if (source)
+        TRY(WRITE(writer, PUT_SOURCE, source_id, text_value(source->format),
+                  text_value(source->host), text_value(source->boot_id), number_value(source->rank),
+                  number_value(source->start_ts), number_value(source->end_ts),
+                  number_value(source->complete)));
+    for (enum stat_id stat = 0; batch->stats && stat < STAT_COUNT; stat++)
+        TRY(WRITE(writer, PUT_STAT, source_id, text_value(stat_name(stat)),
+                  number_value(batch->stats[stat])));
+    VECTOR_EACH (fact, &batch->metadata)
+        TRY(WRITE(writer, PUT_METADATA, source_id, text_value(fact->name),
+                  {fact->text, fact->number}));
+    VECTOR_EACH (note, &batch->notes)
+        TRY(WRITE(writer, PUT_NOTE, source_id, text_value(note->name), text_value(note->text)));
+    VECTOR_EACH (clock, &batch->clocks)
+        TRY(WRITE(writer, ADD_CLOCK, source_id, number_value(clock->ts),
+                  number_value(clock->realtime_ns)));
+    VECTOR_EACH (metric, &batch->metrics)
+        TRY(WRITE(writer, PUT_METRIC, id_value(metric->id), text_value(metric->name),
+                  text_value(metric->unit), number_value(metric->period_ns),
+                  number_value(metric->counted_total)));
+    return NULL;
+}
+
+static struct error *write_tasks(struct writer *writer, const struct batch *batch)
+{
+    VECTOR_EACH (process, &batch->processes)
+        TRY(WRITE(writer, PUT_PROCESS, id_value(process->id), id_value(batch->source_id),
+                  number_value(process->pid), text_value(process->name),
+                  id_value(process->parent_id), number_value(process->uid),
+                  text_value(process->cmdline), number_value(process->start_ts),
+                  number_value(process->end_ts)));
+    VECTOR_EACH (thread, &batch->threads)
+        TRY(WRITE(writer, PUT_THREAD, id_value(thread->id), id_value(thread->process_id),
+                  number_value(thread->tid), text_value(thread->name),
+                  number_value(thread->start_ts), number_value(thread->end_ts)));
+    return NULL;
+}
+
+/* Unsigned numbers, such as the kernel's addresses, are stored as signed. */
+static struct value address_value(uint64_t address)
+{
+    return number_value((int64_t)address == NO_NUMBER ? 0 : (int64_t)address);
+}
+
+static struct value if_sized(uint64_t number, uint64_t size)
+{
+    return size ? address_value(number) : number_value(NO_NUMBER);
+}
+
+/* Frames at one line of source share a set. */
+static struct error *write_symbol_set(struct writer *writer, const struct naming_row *naming,
+                                      int64_t *set_id)
+{
+    AUTO_FREE struct {
+        int64_t name_id, file_id, line;
+    } *rows = mem_alloc(naming->symbol_count, sizeof *rows);
+    for (size_t i = 0; i < naming->symbol_count; i++) {
+        TRY(write_string(writer, naming->symbols[i].name, &rows[i].name_id));
+        TRY(write_string(writer, naming->symbols[i].file, &rows[i].file_id));
+        rows[i].line = naming->symbols[i].line;
+    }
+    bool added;
+    *set_id = dictionary_row(&writer->symbol_sets, rows, naming->symbol_count * sizeof *rows,
+                             naming->symbol_count, &added);
+    for (size_t i = 0; added && i < naming->symbol_count; i++)
+        TRY(WRITE(writer, ADD_SYMBOL, number_value(*set_id + (int64_t)i), number_value(*set_id),
+                  number_value(rows[i].name_id), number_value(rows[i].file_id),
+                  number_value(rows[i].line)));
+    return NULL;
+}
+
+static struct error *write_code(struct writer *writer, const struct batch *batch)
+{
+    VECTOR_EACH (mapping, &batch->mappings)
+        TRY(WRITE(writer, ADD_MAPPING, id_value(mapping->id), text_value(mapping->path),
+                  text_value(mapping->build_id), address_value(mapping->exact_offset),
+                  address_value(mapping->start), address_value(mapping->end),
+                  address_value(mapping->load_bias), number_value(mapping->file_size),
+                  number_value(mapping->file_mtime_ns)));
+    VECTOR_EACH (frame, &batch->frames) {
+        int64_t name_id;
+        TRY(write_string(writer, frame->name, &name_id));
+        TRY(WRITE(writer, ADD_FRAME, id_value(frame->id), id_value(frame->mapping_id),
+                  address_value(frame->rel_pc), number_value(name_id),
+                  if_sized(frame->function_start, frame->function_size),
+                  if_sized(frame->function_size, frame->function_size)));
+    }
+    VECTOR_EACH (naming, &batch->namings) {
+        int64_t name_id, set_id = NO_NUMBER;
+        TRY(write_string(writer, naming->name, &name_id));
+        if (naming->symbol_count > 0)
+            TRY(write_symbol_set(writer, naming, &set_id));
+        TRY(WRITE(writer, NAME_FRAME, number_value(name_id), number_value(set_id),
+                  if_sized(naming->function_start, naming->function_size),
+                  if_sized(naming->function_size, naming->function_size),
+                  id_value(naming->frame_id)));
+    }
+    return NULL;
+}
+
+static struct error *write_stacks(struct writer *writer, const struct batch *batch)
+{
+    VECTOR_EACH (callsite, &batch->callsites)
+        TRY(WRITE(writer, ADD_CALLSITE, id_value(callsite->id), id_value(callsite->parent_id),
+                  id_value(callsite->frame_id), number_value(callsite->depth)));
+    VECTOR_EACH (sample, &batch->samples) {
+        int64_t id = writer->next_sample_id++;
+        TRY(WRITE(
+            writer, ADD_SAMPLE, id_value(sample->metric_id), id_value(sample->callsite_id),
+            number_value(sample->weight), number_value(sample->ts), id_value(sample->thread_id),
+            number_value(sample->cpu < 0 ? NO_NUMBER : sample->cpu), number_value(sample->cpu_mode),
+            number_value(sample->unwind_error ? sample->unwind_error : NO_NUMBER),
+            number_value(id)));
+    }
+    return NULL;
+}
+
+struct contribution {
+    uint64_t key; /* the metric, then the callsite or thread */
+    int64_t weight;
+};
+
+static int compare_contributions(const void *left, const void *right)
+{
+    const struct contribution *a = left, *b = right;
+    return COMPARE(a->key, b->key);
+}
+
+/* In order of key, which is the order of the table's pages. */
+static struct error *write_totals(struct writer *writer, const struct batch *batch,
+                                  enum statement_id statement)
+{
+    AUTO_VECTOR VECTOR(struct contribution) parts = {0};
+    VECTOR_EACH (sample, &batch->samples) {
+        uint32_t id = statement == ADD_TO_THREAD_TOTAL ? sample->thread_id : sample->callsite_id;
+        vector_push(&parts, {map_pair(sample->metric_id, id), sample->weight});
+    }
+    vector_sort(&parts, compare_contributions);
+    for (size_t first = 0, next = 0; first < parts.count; first = next) {
+        uint64_t key = parts.items[first].key;
+        int64_t weight = 0;
+        for (; next < parts.count && parts.items[next].key == key; next++)
+            weight += parts.items[next].weight;
+        int64_t id = (uint32_t)key == NO_ID ? -1 : (int64_t)(uint32_t)key;
+        TRY(WRITE(writer, statement, number_value((int64_t)(key >> 32)), number_value(id),
+                  number_value(weight), number_value((int64_t)(next - first))));
+    }
+    return NULL;
+}
+
+static struct error *write_batch(struct writer *writer, const struct batch *batch)
+{
+    TRY(write_facts(writer, batch));
+    TRY(write_tasks(writer, batch));
+    TRY(write_code(writer, batch));
+    TRY(write_stacks(writer, batch));
+    TRY(write_totals(writer, batch, ADD_TO_CALLSITE_TOTAL));
+    TRY(write_totals(writer, batch, ADD_TO_THREAD_TOTAL));
+    return sql_run(writer->statements.db, "COMMIT");
+}
+
+struct error *writer_commit(struct writer *writer, const struct batch *batch)
+{
+    TRY(sql_run(writer->statements.db, "BEGIN IMMEDIATE"));
+    struct error *error = write_batch(writer, batch);
+    if (error)
+        sqlite3_exec(writer->statements.db, "ROLLBACK", NULL, NULL, NULL);
+    return error;
+}

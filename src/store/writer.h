@@ -1,0 +1,14 @@
+/* Writes batches to a profile. It numbers strings, symbols and samples, and keeps the totals. */
+#pragma once
+
+#include "store/batch.h"
+#include "store/sql.h"
+
+struct writer;
+
+/* `db` is borrowed, and may already hold rows. */
+MUST_CHECK struct error *writer_open(sqlite3 *db, struct writer **writer);
+void writer_free(struct writer *writer);
+
+/* One transaction. After a failure the profile is as it was, and the writer takes no more. */
+MUST_CHECK struct error *writer_commit(struct writer *writer, const struct batch *batch);
