@@ -1,0 +1,223 @@
+#include "stacks/resolver.h"
+
+#include "stacks/walker.h"
+
+/* So that a build with a thousand vanished binaries does not drown its report. */
+enum {
+    MOST_BINARY_NOTES = 5
+};
+
+struct resolver {
+    struct catalog *catalog;
+    struct unwind_frame *frames;
+    VECTOR(uint32_t) frame_ids; /* of the stack at hand, outermost first */
+    name_requests requests;
+    struct map kernel_frames, unknown_frames;
+    /* Each is NO_ID until it is needed. */
+    uint32_t kernel_mapping, unknown_mapping, own_mapping, cut_frame, system_time_frame;
+};
+
+struct resolver *resolver_new(struct catalog *catalog)
+{
+    struct resolver *resolver = NEW(struct resolver);
+    resolver->catalog = catalog;
+    resolver->frames = mem_alloc(MOST_FRAMES, sizeof *resolver->frames);
+    resolver->kernel_mapping = resolver->unknown_mapping = resolver->own_mapping = NO_ID;
+    resolver->cut_frame = resolver->system_time_frame = NO_ID;
+    return resolver;
+}
+
+void resolver_free(struct resolver *resolver)
+{
+    if (!resolver)
+        return;
+    free(resolver->frames);
+    vector_free(&resolver->frame_ids);
+    vector_free(&resolver->requests);
+    map_free(&resolver->kernel_frames);
+    map_free(&resolver->unknown_frames);
+    free(resolver);
+}
+
+name_requests resolver_take_requests(struct resolver *resolver)
+{
+    name_requests requests = resolver->requests;
+    resolver->requests = (name_requests){0};
+    return requests;
+}
+
+static uint32_t add_pseudo_frame(struct resolver *resolver, uint32_t *mapping_id,
+                                 const char *mapping_name, struct frame_row frame)
+{
+    if (*mapping_id == NO_ID)
+        *mapping_id = catalog_add_mapping(resolver->catalog, pseudo_mapping(mapping_name));
+    frame.mapping_id = *mapping_id;
+    return catalog_add_frame(resolver->catalog, frame);
+}
+
+static uint32_t made_up_frame(struct resolver *resolver, uint32_t *frame_id, const char *name)
+{
+    if (*frame_id == NO_ID)
+        *frame_id = add_pseudo_frame(resolver, &resolver->own_mapping, "[tare]",
+                                     (struct frame_row){.name = name});
+    return *frame_id;
+}
+
+static uint32_t kernel_frame(struct resolver *resolver, uint64_t address)
+{
+    bool added;
+    union map_value *id = map_insert(&resolver->kernel_frames, address, &added);
+    if (added) {
+        id->number = add_pseudo_frame(resolver, &resolver->kernel_mapping, "[kernel]",
+                                      (struct frame_row){.rel_pc = address});
+        vector_push(&resolver->requests, {NULL, address, (uint32_t)id->number});
+    }
+    return (uint32_t)id->number;
+}
+
+static uint32_t unknown_frame(struct resolver *resolver, uint64_t address)
+{
+    bool added;
+    union map_value *id = map_insert(&resolver->unknown_frames, address, &added);
+    if (added)
+        id->number = add_pseudo_frame(resolver, &resolver->unknown_mapping, "[unknown]",
+                                      (struct frame_row){.rel_pc = address});
+    return (uint32_t)id->number;
+}
+
+static void report_trouble(struct resolver *resolver, struct module *module)
+{
+    if (module->is_reported || (!module->problem && !module->has_corrupt_rules))
+        return;
+    module->is_reported = true;
+    catalog_count(resolver->catalog, STAT_BAD_BINARIES, 1);
+    if (catalog_stat(resolver->catalog, STAT_BAD_BINARIES) > MOST_BINARY_NOTES)
+        return;
+    AUTO_FREE char *topic = mem_printf("unwinding %s", module->file.path);
+    if (module->problem)
+        catalog_note(resolver->catalog, topic, "%s, so its frames have no names.", module->problem);
+    else
+        catalog_note(resolver->catalog, topic,
+                     "%s has corrupt unwind tables; frame pointers were followed there instead.",
+                     module->file.path);
+}
+
+static uint32_t mapping_of(struct resolver *resolver, const struct region *region)
+{
+    struct module *module = region->module;
+    bool added;
+    union map_value *id = map_insert(&module->mapping_ids, region->segment_offset, &added);
+    if (added)
+        id->number = catalog_add_mapping(
+            resolver->catalog, (struct mapping_row){.path = module->file.path,
+                                                    .build_id = module->file.build_id,
+                                                    .exact_offset = region->file_offset,
+                                                    .start = region->start,
+                                                    .end = region->end,
+                                                    .load_bias = region->start + region->to_module -
+                                                                 region->file_offset,
+                                                    .file_size = module->file_size,
+                                                    .file_mtime_ns = module->file_mtime_ns});
+    return (uint32_t)id->number;
+}
+
+static void add_module_frame(struct resolver *resolver, const struct region *region,
+                             struct place *place)
+{
+    struct module *module = place->module;
+    module->is_sampled = true;
+    report_trouble(resolver, module);
+    place->frame_id = catalog_add_frame(
+        resolver->catalog, (struct frame_row){.mapping_id = mapping_of(resolver, region),
+                                              .rel_pc = place->address,
+                                              .function_start = place->rule.function_start,
+                                              .function_size = place->rule.function_size});
+    if (!module->problem)
+        vector_push(&resolver->requests, {&module->file, place->address, place->frame_id});
+}
+
+static uint32_t user_frame(struct resolver *resolver, struct space *space, int64_t time,
+                           const struct unwind_frame *frame)
+{
+    struct place *place = (struct place *)(uintptr_t)frame->cookie;
+    if (!place)
+        return generated_frame(&space->generated, resolver->catalog, frame->address, time);
+    if (place->frame_id == NO_ID)
+        add_module_frame(resolver, space_find(space, frame->address), place);
+    return place->frame_id;
+}
+
+static struct unwind_result adopt_walked(struct resolver *resolver, struct space *space,
+                                         const struct raw_stack *stack)
+{
+    struct unwind_result result = {.count = stack->walked_count, .end = stack->walked_end};
+    if (result.count > MOST_FRAMES)
+        result = (struct unwind_result){.count = MOST_FRAMES, .end = UNWIND_TOO_DEEP};
+    for (size_t i = 0; i < result.count; i++) {
+        uint64_t address = stack->walked[i];
+        const struct region *region = space_find(space, address);
+        struct place *place = region && region->module
+                                  ? module_place(region->module, address + region->to_module)
+                                  : NULL;
+        resolver->frames[i] = (struct unwind_frame){address, (uintptr_t)place};
+    }
+    return result;
+}
+
+static uint32_t intern_stack(struct resolver *resolver, stack_memo *memo)
+{
+    const uint32_t *frame_ids = resolver->frame_ids.items;
+    size_t count = resolver->frame_ids.count, depth = 0;
+    while (depth < count && depth < memo->count && memo->items[depth].frame_id == frame_ids[depth])
+        depth++;
+    vector_reserve(memo, count);
+    memo->count = count;
+    uint32_t callsite_id = depth > 0 ? memo->items[depth - 1].callsite_id : NO_ID;
+    for (; depth < count; depth++) {
+        callsite_id =
+            catalog_callsite(resolver->catalog, callsite_id, frame_ids[depth], (uint32_t)depth);
+        memo->items[depth] = (struct memo_entry){frame_ids[depth], callsite_id};
+    }
+    return callsite_id;
+}
+
+struct stack_outcome resolver_resolve(struct resolver *resolver, struct space *space,
+                                      stack_memo *memo, int64_t time, const struct raw_stack *stack)
+{
+    struct stack_outcome outcome = {0};
+    struct unwind_result walk;
+    uint64_t pc = 0;
+    if (stack->registers) {
+        uint64_t sp = stack->registers->value[UNWIND_SP];
+        pc = stack->registers->pc;
+        struct stack_memory memory = {.copy = stack->copy, .copy_size = stack->copy_size};
+        walk = space_walk(space, stack->registers, &memory, resolver->frames);
+        outcome.bytes_walked = walk.last_sp - sp;
+    } else {
+        walk = adopt_walked(resolver, space, stack);
+    }
+    /* In the middle of an exec the registers are of a program that is no longer mapped. */
+    bool is_all_kernel = walk.count == 0 && stack->kernel_count > 0;
+    outcome.end = is_all_kernel ? UNWIND_COMPLETE : walk.end;
+
+    resolver->frame_ids.count = 0;
+    vector_reserve(&resolver->frame_ids, walk.count + stack->kernel_count + 2);
+    uint32_t *next = resolver->frame_ids.items;
+    if (outcome.end != UNWIND_COMPLETE)
+        *next++ = made_up_frame(resolver, &resolver->cut_frame, "[cut]");
+    if (walk.count == 0 && !is_all_kernel)
+        *next++ = unknown_frame(resolver, pc);
+    for (size_t i = walk.count; i-- > 0;)
+        *next++ = user_frame(resolver, space, time, &resolver->frames[i]);
+    for (size_t i = stack->kernel_count; i-- > 0;)
+        *next++ = kernel_frame(resolver, stack->kernel[i] - (i > 0));
+    resolver->frame_ids.count = (size_t)(next - resolver->frame_ids.items);
+    outcome.callsite_id = intern_stack(resolver, memo);
+    return outcome;
+}
+
+uint32_t resolver_unsampled_kernel(struct resolver *resolver)
+{
+    uint32_t frame_id = made_up_frame(resolver, &resolver->system_time_frame, "[kernel]");
+    return catalog_callsite(resolver->catalog, NO_ID, frame_id, 0);
+}

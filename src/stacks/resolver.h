@@ -1,0 +1,27 @@
+/* Raw stack in, callsite out. It adds the mappings, frames and callsites that are new. */
+#pragma once
+
+#include "stacks/space.h"
+
+struct memo_entry {
+    uint32_t frame_id, callsite_id;
+};
+
+/* A thread's last stack, outermost first. The next one mostly begins the same way, which saves
+ * looking those callsites up. All zeroes is an empty one. */
+typedef VECTOR(struct memo_entry) stack_memo;
+
+struct resolver;
+
+struct resolver *resolver_new(struct catalog *catalog);
+void resolver_free(struct resolver *resolver);
+
+struct stack_outcome resolver_resolve(struct resolver *resolver, struct space *space,
+                                      stack_memo *memo, int64_t time,
+                                      const struct raw_stack *stack);
+
+/* The one-frame stack "[kernel]", for system time that could not be sampled. */
+uint32_t resolver_unsampled_kernel(struct resolver *resolver);
+
+/* The frames added since the last call that need names. The caller frees the vector. */
+name_requests resolver_take_requests(struct resolver *resolver);

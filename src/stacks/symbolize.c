@@ -1,0 +1,162 @@
+#include "stacks/symbolize.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "stacks/naming.h"
+#include "stacks/resources.h"
+#include "store/writer.h"
+#include "symbols/binary.h"
+#include "symbols/debuginfod.h"
+
+#include <errno.h>
+
+#define LARGEST_DOWNLOAD (UINT64_C(4) << 30)
+
+struct job {
+    const struct symbolize_options *options;
+    sqlite3 *db;
+    struct writer *writer;
+    int64_t download_deadline;
+    const char *path; /* of the binary at hand */
+    double done;
+};
+
+struct wanted_binary {
+    int64_t mapping_id;
+    struct binary_identity identity;
+};
+
+struct wanted_binaries {
+    VECTOR(struct wanted_binary) list;
+    struct arena arena;
+};
+
+static void wanted_free(struct wanted_binaries *wanted)
+{
+    vector_free(&wanted->list);
+    arena_free(&wanted->arena);
+}
+
+static struct error *list_binaries(sqlite3 *db, struct wanted_binaries *wanted)
+{
+    AUTO_FINALIZE sqlite3_stmt *rows = NULL;
+    TRY(sql_prepare(db, stacks_binaries_without_lines_sql, &rows));
+    struct error *error;
+    while (sql_next_row(rows, &error)) {
+        struct binary_identity identity = {arena_strdup(&wanted->arena, sql_column_text(rows, 1)),
+                                           arena_strdup(&wanted->arena, sql_column_text(rows, 2)),
+                                           (uint64_t)sqlite3_column_int64(rows, 3),
+                                           sqlite3_column_int64(rows, 4)};
+        vector_push(&wanted->list, {sqlite3_column_int64(rows, 0), identity});
+    }
+    return error;
+}
+
+static struct error *list_frames(sqlite3 *db, int64_t mapping_id, const struct code_file *file,
+                                 name_requests *requests)
+{
+    AUTO_FINALIZE sqlite3_stmt *rows = NULL;
+    TRY(sql_prepare(db, "SELECT rel_pc, id FROM frame WHERE mapping_id = ?", &rows));
+    sqlite3_bind_int64(rows, 1, mapping_id);
+    struct error *error;
+    while (sql_next_row(rows, &error))
+        vector_push(requests, {file, (uint64_t)sqlite3_column_int64(rows, 0),
+                               (uint32_t)sqlite3_column_int64(rows, 1)});
+    return error;
+}
+
+static bool is_cancelled(void *context)
+{
+    struct job *job = context;
+    const struct symbolize_options *options = job->options;
+    if (options->progress && options->progress(options->context, job->path, job->done))
+        job->download_deadline = 0;
+    return job->download_deadline == 0;
+}
+
+/* `*path` stays NULL if no server has the file. */
+static struct error *download(struct job *job, const char *build_id, char **path)
+{
+    if (!job->options->may_download || !*build_id || !debuginfod_is_wanted())
+        return NULL;
+    if (is_cancelled(job) || clock_now() >= job->download_deadline)
+        return error_new("there was no time left to ask debuginfod");
+    struct fetch_request request = {.build_id = build_id,
+                                    .kind = FETCH_DEBUG_FILE,
+                                    .deadline = job->download_deadline,
+                                    .size_limit = LARGEST_DOWNLOAD,
+                                    .cancelled = is_cancelled,
+                                    .context = job};
+    struct error *error = debuginfod_fetch(&request, path);
+    if (error && error->system_errno == ENOENT)
+        error_free(TAKE(error));
+    return error;
+}
+
+static void tell(const struct job *job, const struct batch *batch, size_t frames,
+                 const struct error *problem)
+{
+    size_t with_lines = 0;
+    VECTOR_EACH (naming, &batch->namings)
+        with_lines += naming->symbol_count > 0 && naming->symbols[0].line != 0;
+    const char *why = problem && with_lines == 0 ? problem->message : NULL;
+    if (!why && batch->notes.count > 0)
+        why = batch->notes.items[0].text;
+    if (job->options->report)
+        job->options->report(job->options->context, job->path, frames, batch->namings.count,
+                             with_lines, why);
+}
+
+static struct error *symbolize_binary(struct job *job, const struct wanted_binary *wanted)
+{
+    const struct symbolize_options *options = job->options;
+    const struct binary_identity *identity = &wanted->identity;
+    AUTO_CLOSE int fd = -1;
+    struct error *problem = binary_find(identity, options->folders, &fd);
+    const struct code_file local = {identity->path, identity->build_id, fd, -1, NULL};
+
+    struct namer *namer = namer_new(options->folders);
+    AUTO_FREE char *downloaded = NULL;
+    if (options->only_download || !namer_has_lines(namer, &local)) {
+        struct error *failure = download(job, identity->build_id, &downloaded);
+        if (failure) {
+            error_free(problem);
+            problem = failure;
+        }
+    }
+    const struct code_file fetched = {identity->path, identity->build_id, fd, -1, downloaded};
+
+    AUTO_VECTOR name_requests requests = {0};
+    struct batch *batch = NEW(struct batch);
+    struct error *error =
+        list_frames(job->db, wanted->mapping_id, downloaded ? &fetched : &local, &requests);
+    if (!error && (downloaded || !options->only_download))
+        namer_name(namer, &requests, batch);
+    tell(job, batch, requests.count, problem);
+    batch->notes.count = 0; /* they are about this machine, not about the recording */
+    if (!error && batch->namings.count > 0)
+        error = writer_commit(job->writer, batch);
+    batch_free(batch);
+    namer_free(namer);
+    error_free(problem);
+    return error;
+}
+
+struct error *symbolize_profile(struct output *output, const struct symbolize_options *options)
+{
+    struct job job = {.options = options,
+                      .db = output_database(output),
+                      .download_deadline = clock_now() + options->download_time_ns};
+    AUTO(wanted_free) struct wanted_binaries wanted = {0};
+    TRY(list_binaries(job.db, &wanted));
+    TRY(writer_open(job.db, &job.writer));
+    struct error *error = NULL;
+    for (size_t i = 0; !error && i < wanted.list.count; i++) {
+        job.path = wanted.list.items[i].identity.path;
+        job.done = (double)i / (double)wanted.list.count;
+        is_cancelled(&job);
+        error = symbolize_binary(&job, &wanted.list.items[i]);
+    }
+    writer_free(job.writer);
+    return error;
+}

@@ -1,0 +1,20 @@
+/* Walks a stack against the mappings of its process. */
+#pragma once
+
+#include "stacks/space.h"
+
+/* Deeper stacks are cut. */
+enum {
+    MOST_FRAMES = 65536
+};
+
+struct stack_memory {
+    const uint8_t *copy; /* of the stack from the sp on */
+    size_t copy_size;
+    pid_t stopped_thread; /* if not 0, what the copy lacks is read from this thread's memory */
+};
+
+/* `frames` has room for MOST_FRAMES. A frame's cookie is its `struct place`, or 0 in generated
+ * code. */
+struct unwind_result space_walk(struct space *space, struct unwind_registers *registers,
+                                const struct stack_memory *memory, struct unwind_frame *frames);
