@@ -6,13 +6,14 @@
 
 #include <string.h>
 
+extern const struct command record_command;
 extern const struct command report_command;
 extern const struct command query_command;
 extern const struct command export_command;
 extern const struct command help_command;
 
 const struct command *const commands[] = {
-    &report_command, &query_command, &export_command, &help_command, NULL,
+    &record_command, &report_command, &query_command, &export_command, &help_command, NULL,
 };
 
 struct error *command_find(const char *name, const struct command **command)

@@ -2,16 +2,9 @@
  * it what happened in order of time, from one thread. */
 #pragma once
 
-#include "stacks/raw.h"
-#include "store/catalog.h"
-
-#include <sys/types.h>
+#include "record/census.h"
 
 struct tracker;
-
-struct task_id {
-    pid_t pid, tid;
-};
 
 struct sample_event {
     int64_t time;
@@ -40,5 +33,18 @@ void tracker_map(struct tracker *tracker, int64_t time, pid_t pid,
                  const struct raw_mapping *mapping);
 struct stack_outcome tracker_sample(struct tracker *tracker, const struct sample_event *sample);
 
+/* A thread that was there before the recording: its name and mappings are read from /proc. */
+void tracker_adopt(struct tracker *tracker, struct task_id task);
+/* Events were lost, so each process's mappings are read afresh before its next sample. */
+void tracker_doubt_mappings(struct tracker *tracker);
+/* Adds `count` samples of the stack "[kernel]", for system time that could not be sampled. */
+void tracker_deduce_kernel(struct tracker *tracker, int64_t time, uint32_t thread_id,
+                           uint32_t metric_id, int64_t count);
+
+/* Call it before taking a batch: it names what JIT compilers have since described, ends processes
+ * whose exit was missed, and returns the new frames that need names. */
+name_requests tracker_settle(struct tracker *tracker, int64_t time);
+
+struct census *tracker_census(struct tracker *tracker);
 /* For stats and notes. */
 struct catalog *tracker_catalog(struct tracker *tracker);

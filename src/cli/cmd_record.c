@@ -1,0 +1,200 @@
+#include "base/clock.h"
+#include "cli/arguments.h"
+#include "cli/summary.h"
+#include "cli/terminal.h"
+#include "record/record.h"
+
+enum {
+    DEFAULT_FREQUENCY = 999,
+    HIGHEST_FREQUENCY = 50000
+};
+
+#define PROGRESS_INTERVAL (100 * MILLISECOND)
+
+static void tell(const char *message)
+{
+    terminal_message("%s", message);
+}
+
+static void show_progress(const char *activity, double done)
+{
+    static int64_t shown_at;
+    if (clock_now() - shown_at < PROGRESS_INTERVAL)
+        return;
+    shown_at = clock_now();
+    if (done < 0)
+        terminal_status("%s", activity);
+    else
+        terminal_progress(activity, done < 1 ? done : 1);
+}
+
+/* The words as they would be typed to a shell. */
+static char *quote_words(char *const *words, size_t count)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+                                "_-+=/.,:@%";
+    AUTO_VECTOR VECTOR(char) text = {0};
+    for (size_t i = 0; i < count; i++) {
+        bool needs_quotes = !*words[i] || words[i][strspn(words[i], plain)] != '\0';
+        if (i > 0)
+            vector_push(&text, ' ');
+        if (needs_quotes)
+            vector_push(&text, '\'');
+        for (const char *letter = words[i]; *letter; letter++) {
+            for (const char *escape = *letter == '\'' ? "'\\'" : ""; *escape; escape++)
+                vector_push(&text, *escape);
+            vector_push(&text, *letter);
+        }
+        if (needs_quotes)
+            vector_push(&text, '\'');
+    }
+    vector_push(&text, '\0');
+    return TAKE(text.items);
+}
+
+static char *quote_options(const struct arguments *arguments)
+{
+    size_t count = 0;
+    while (arguments->words[count])
+        count++;
+    count -= arguments->operands.count;
+    if (count > 0 && strcmp(arguments->words[count - 1], "--") == 0)
+        count--;
+    return quote_words(arguments->words, count);
+}
+
+static struct error *read_options(const struct arguments *arguments, struct record_options *options)
+{
+    static const char *const samplers[] = {
+        [SAMPLER_PERF] = "perf", [SAMPLER_TIMER] = "timer", NULL};
+    int64_t frequency = DEFAULT_FREQUENCY, pid = 0;
+    int sampler = SAMPLER_ANY;
+    TRY(option_integer(arguments, "frequency", 1, HIGHEST_FREQUENCY, &frequency));
+    TRY(option_integer(arguments, "pid", 1, INT32_MAX, &pid));
+    TRY(option_choice(arguments, "sampler", samplers, &sampler));
+    TRY(option_seconds(arguments, "delay", &options->delay_ns));
+    TRY(option_seconds(arguments, "duration", &options->duration_ns));
+    for (size_t i = 0; option_nth(arguments, "event", i); i++)
+        TRY(events_parse(option_nth(arguments, "event", i), &options->events));
+
+    bool has_command = arguments->operands.count > 0;
+    if (has_command == (pid != 0))
+        return error_usage(pid ? "give either a command or -p PID, not both"
+                               : "there is no command to record: give -- COMMAND, or -p PID");
+    if (option_given(arguments, "duration") && options->duration_ns == 0)
+        return error_usage("--duration must be more than 0");
+    if (pid && sampler == SAMPLER_TIMER)
+        return error_usage(
+            "the timer sampler is loaded as a program starts, so it cannot serve -p");
+    options->command = has_command ? arguments->operands.items : NULL;
+    options->pid = (pid_t)pid;
+    options->frequency = (int)frequency;
+    options->sampler = (enum sampler_choice)sampler;
+    options->output = option_text(arguments, "output", NULL);
+    options->may_download = !option_given(arguments, "no-debuginfod");
+    return NULL;
+}
+
+static struct error *record(const struct arguments *arguments, const struct record_options *options,
+                            int *status)
+{
+    struct supervisor supervisor;
+    TRY(supervisor_start(&supervisor));
+    AUTO_FREE char *path = NULL;
+    struct error *error = record_profile(options, &supervisor, &path);
+    terminal_clear_status();
+    if (!error && !option_given(arguments, "quiet"))
+        error = summary_print_file(path, stderr);
+
+    bool is_running = supervisor.command && !supervisor.has_exited;
+    if (is_running && !supervisor.stop_signal)
+        terminal_message("the recording has ended; waiting for the command to exit");
+    *status = supervisor_wait(&supervisor);
+    if (supervisor.command && !supervisor.has_exited)
+        terminal_message("the command (process %d) got the signal but has not exited; it runs on",
+                         supervisor.command);
+    return error;
+}
+
+static struct error *run(const struct arguments *arguments, int *status)
+{
+    AUTO_FREE char *command_text =
+        quote_words(arguments->operands.items, arguments->operands.count);
+    AUTO_FREE char *options_text = quote_options(arguments);
+    struct record_options options = {.command_text = command_text,
+                                     .options_text = options_text,
+                                     .tell = tell,
+                                     .show_progress = show_progress};
+    struct error *error = read_options(arguments, &options);
+    if (!error)
+        error = record(arguments, &options, status);
+    vector_free(&options.events);
+    return error;
+}
+
+static bool describe_event(unsigned index, const char **name, const char **help)
+{
+    const struct event_kind *kind = event_kind_at(index);
+    if (kind) {
+        *name = kind->name;
+        *help = kind->meaning;
+    }
+    return kind;
+}
+
+static const struct option_spec options[] = {
+    {.name = "output",
+     .letter = 'o',
+     .value = "FILE",
+     .help = "write this profile (default profile.tare); %h, %p and %r stand for the host, the "
+             "program's pid and the rank"},
+    {.name = "frequency",
+     .letter = 'F',
+     .value = "HZ",
+     .help = "samples per second of CPU time (default 999)"},
+    {.name = "pid",
+     .letter = 'p',
+     .value = "PID",
+     .help = "attach to a running process and its descendants"},
+    {.name = "event",
+     .letter = 'e',
+     .value = "NAME[/PERIOD],...",
+     .repeats = true,
+     .help = "also sample these events, each as a metric, once every PERIOD of them"},
+    {.name = "delay", .value = "SECONDS", .help = "start sampling after this time"},
+    {.name = "duration",
+     .value = "SECONDS",
+     .help = "stop sampling after this time; a command is left to finish"},
+    {.name = "sampler",
+     .value = "perf|timer",
+     .help = "use only this one (default: perf events, and timers where those are denied)"},
+    {.name = "no-debuginfod", .help = "do not ask the servers of DEBUGINFOD_URLS for debug files"},
+    {.name = "quiet", .letter = 'q', .help = "print no summary"},
+    {0},
+};
+
+static const struct example examples[] = {
+    {"tare record -- make -j8", "Record a build, with every process that it starts"},
+    {"tare record -p 4242 --duration 10", "Record a running service for ten seconds"},
+    {"tare record -e page-faults -- ./app", "Also find who touches new memory"},
+    {"tare record -e cycles,instructions -- ./app", "Instructions per cycle, by function"},
+    {"mpirun -n 4 tare record -o run.%r.tare -- ./solver", "One profile for each rank"},
+    {0},
+};
+
+const struct command record_command = {
+    .name = "record",
+    .summary = "run a command, or attach to a process, and record where its CPU time goes",
+    .usage = "[OPTION...] -- COMMAND [ARGUMENT...]\n[OPTION...] -p PID",
+    .description =
+        "Samples every thread and child process, with whole stacks. The program needs no frame "
+        "pointers, and you need no root. The summary goes to stderr, and the exit status is the "
+        "command's. An earlier profile of the same name is kept as FILE.old.\n"
+        "Ctrl-C, TERM and HUP reach the command and end the recording.",
+    .options = {options},
+    .examples = examples,
+    .choices_title = "Events",
+    .choice = describe_event,
+    .wraps_program = true,
+    .run = run,
+};

@@ -1,0 +1,1 @@
+tare_module(record tare_stacks tare_wire m)

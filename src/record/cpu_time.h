@@ -1,0 +1,30 @@
+/* The kernel's own account of the program's user and system time.
+ *
+ * Without the right to sample the kernel, a tick that falls there is simply dropped. This account
+ * puts that time back, as samples of the stack "[kernel]", so that shares are of all CPU time. */
+#pragma once
+
+#include "record/tracker.h"
+
+struct cpu_total {
+    int64_t user_ns, system_ns;
+};
+
+struct cpu_time {
+    struct tracker *tracker;
+    uint32_t metric_id;
+    int64_t period_ns; /* of a sample; 0 if system time is sampled and needs no deducing */
+    struct cpu_total at_start, spent;
+    int64_t deduced_ns;
+    uint64_t threads_ended;
+    int64_t next_poll;
+};
+
+/* Counts from now on. The first three fields must be set. */
+void cpu_time_start(struct cpu_time *account);
+
+/* Updates the stats and adds the deduced samples. `time` is that of the last drain. */
+void cpu_time_poll(struct cpu_time *account, int64_t time);
+
+/* Polls once more, and notes it if the samples miss much of the time. */
+void cpu_time_finish(struct cpu_time *account, int64_t time, int64_t sample_period_ns);

@@ -1,0 +1,37 @@
+/* Stacks that go on past the kernel's copy: deeper than 64 KiB, or across a page never touched.
+ *
+ * The rest has to be read from the process, and is only true if it has not changed since the
+ * sample. So a catcher thread waits on each CPU's ring, pinned to that CPU. A sample wakes it, it
+ * takes the CPU from the sampled thread, and it reads the stack while that thread stands still.
+ * The reading counts only if the catcher got there at once, kept the CPU throughout, and found the
+ * part that the kernel copied unchanged. The program gets no signal and loads no code. */
+#pragma once
+
+#include "base/clock.h"
+#include "record/perf/records.h"
+#include "record/perf/ring.h"
+
+/* The most stack that is read for one sample. */
+enum {
+    DEEPEST_STACK = 8 << 20
+};
+
+/* A catcher that has not begun by then is too late. */
+#define CATCH_WINDOW (150 * MICROSECOND)
+
+struct catchers;
+
+/* While they run, nothing else may poll the rings: a wake-up goes to one waiter only. */
+struct catchers *catchers_start(const ring_list *rings);
+void catchers_stop(struct catchers *catchers);
+
+/* From now on, reads the stack that `sp` is in. False if tare may not read that process. */
+bool catchers_watch(struct catchers *catchers, struct task_id task, uint64_t sp);
+
+struct caught_stack {
+    uint8_t *bytes; /* from the sp on; NULL if the sample has none. The caller frees them. */
+    size_t size;
+};
+
+/* Ask in order of position, and no sooner than CATCH_WINDOW after the sample. */
+struct caught_stack catchers_take(struct catchers *catchers, size_t ring, uint64_t position);

@@ -1,0 +1,152 @@
+#include "record/perf/drain.h"
+
+void drain_init(struct drain *drain, struct tracker *tracker, const ring_list *rings,
+                const struct event_set *events, bool rings_are_tight)
+{
+    *drain = (struct drain){.tracker = tracker,
+                            .rings = rings,
+                            .events = events,
+                            .may_read_stacks = true,
+                            .buffer = NEW(struct record_buffer)};
+    copy_policy_init(&drain->copy_policy, rings_are_tight);
+    thinning_init(&drain->thinning, clock_now(), clock_ns(CLOCK_THREAD_CPUTIME_ID));
+}
+
+void drain_free(struct drain *drain)
+{
+    catchers_stop(TAKE(drain->catchers));
+    vector_free(&drain->merged);
+    free(TAKE(drain->buffer));
+}
+
+/* A thread that started while tare attached may have both inherited events and got its own. */
+static bool is_duplicate(struct drain *drain, struct task_id task, const struct open_event *event)
+{
+    struct thread *thread = census_thread(tracker_census(drain->tracker), task);
+    if (thread && !thread->sampled_through)
+        thread->sampled_through = event->thread;
+    return thread && thread->sampled_through != event->thread;
+}
+
+/* Late in exit and exec the registers remain, but the stack is gone. In any other system call the
+ * top of the stack can be read. */
+static bool has_lost_its_memory(const struct perf_sample *sample)
+{
+#if defined(__x86_64__)
+    enum {
+        RCX = 2
+    }; /* where the syscall instruction leaves the pc */
+    return sample->kernel_count > 0 && sample->copy_size == 0 &&
+           sample->registers.value[RCX] == sample->registers.pc;
+#else
+    (void)sample;
+    return false;
+#endif
+}
+
+static struct raw_stack stack_of(struct perf_sample *sample)
+{
+    struct raw_stack stack = {.kernel = sample->kernel,
+                              .kernel_count = sample->kernel_count,
+                              .walked_end = UNWIND_UNSUPPORTED};
+    if (sample->abi == PERF_SAMPLE_REGS_ABI_32) {
+        stack.walked = &sample->registers.pc;
+        stack.walked_count = 1;
+    } else if (sample->abi == PERF_SAMPLE_REGS_ABI_64 && !has_lost_its_memory(sample)) {
+        stack.registers = &sample->registers;
+        stack.copy = sample->copy;
+        stack.copy_size = sample->copy_size;
+    }
+    return stack;
+}
+
+static void watch_deep_stack(struct drain *drain, struct task_id task, uint64_t sp)
+{
+    if (!drain->catchers && drain->copy_policy.tier == TIER_PROMPT && drain->may_read_stacks)
+        drain->catchers = catchers_start(drain->rings);
+    if (!drain->catchers || catchers_watch(drain->catchers, task, sp))
+        return;
+    drain->may_read_stacks = false;
+    catalog_note(
+        tracker_catalog(drain->tracker), "deep",
+        "Stacks past 64 KiB were cut, because tare may not read the program's memory. "
+        "With -p that needs kernel.yama.ptrace_scope=0; a launched command needs nothing.");
+}
+
+static void add_sample(struct drain *drain, const struct merged_record *at,
+                       struct perf_sample *sample, const struct role *role)
+{
+    struct sample_event event = {.time = at->time,
+                                 .task = sample->task,
+                                 .cpu = drain->rings->items[at->ring].cpu,
+                                 .metric_id = role->metric.id,
+                                 .weight = role->weight * drain->thinning.stride,
+                                 .stack = stack_of(sample)};
+    if (!event.stack.registers) {
+        tracker_sample(drain->tracker, &event);
+        return;
+    }
+    struct caught_stack caught = {0};
+    if (drain->catchers)
+        caught = catchers_take(drain->catchers, at->ring, at->position);
+    if (caught.bytes) {
+        event.stack.copy = caught.bytes;
+        event.stack.copy_size = caught.size;
+    }
+    uint64_t sp = sample->registers.value[UNWIND_SP];
+    struct stack_outcome outcome = tracker_sample(drain->tracker, &event);
+    bool was_joined = caught.bytes && outcome.bytes_walked > sample->copy_size;
+    bool ran_out = outcome.end == UNWIND_NO_MEMORY;
+    free(caught.bytes);
+
+    catalog_count(tracker_catalog(drain->tracker), STAT_JOINED_STACKS, was_joined);
+    copy_policy_observe(&drain->copy_policy, outcome.bytes_walked, ran_out || was_joined);
+    if (ran_out)
+        watch_deep_stack(drain, sample->task, sp);
+}
+
+static bool take_sample(struct drain *drain, const struct merged_record *at,
+                        const struct perf_event_header *record)
+{
+    struct perf_sample sample;
+    if (!record_read_sample(record, &sample))
+        return false;
+    const union map_value *index = map_find(&drain->events->by_id, sample.event_id);
+    if (!index)
+        return false;
+    const struct open_event *event = &drain->events->events.items[index->number];
+    drain->samples_seen++;
+    /* A task that has been reaped has no number any more. */
+    if (sample.task.pid <= 0 || sample.task.tid <= 0 || is_duplicate(drain, sample.task, event))
+        return true;
+    if (thinning_keeps(&drain->thinning))
+        add_sample(drain, at, &sample, &drain->events->roles.items[event->role]);
+    else
+        catalog_count(tracker_catalog(drain->tracker), STAT_THINNED_SAMPLES, 1);
+    return true;
+}
+
+void drain_run(struct drain *drain, int64_t horizon)
+{
+    if (drain->catchers) {
+        struct timespec last_catch = ns_timespec(horizon + CATCH_WINDOW);
+        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &last_catch, NULL);
+    }
+    struct catalog *catalog = tracker_catalog(drain->tracker);
+    rings_merge(drain->rings, horizon, &drain->merged);
+    VECTOR_EACH (at, &drain->merged) {
+        const struct ring *ring = &drain->rings->items[at->ring];
+        const struct perf_event_header *record =
+            ring_record(ring, at->position, at->size, drain->buffer);
+        bool is_understood = record->type == PERF_RECORD_SAMPLE
+                                 ? take_sample(drain, at, record)
+                                 : record_deliver(record, at->time, drain->tracker);
+        catalog_count(catalog, STAT_SKIPPED_RECORDS, !is_understood);
+        ring_release(ring, at->position + at->size);
+    }
+    if (catalog_stat(catalog, STAT_LOST_EVENTS) > 0)
+        drain->copy_policy.rings_are_tight = true;
+    int64_t now = clock_now();
+    if (thinning_is_due(&drain->thinning, now))
+        thinning_adjust(&drain->thinning, now, clock_ns(CLOCK_THREAD_CPUTIME_ID));
+}

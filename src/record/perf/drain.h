@@ -1,0 +1,26 @@
+/* Takes records from the rings to the tracker. */
+#pragma once
+
+#include "record/perf/deep.h"
+#include "record/perf/event_set.h"
+
+struct drain {
+    struct tracker *tracker;
+    const ring_list *rings;
+    const struct event_set *events;
+    struct copy_policy copy_policy;
+    struct catchers *catchers; /* NULL unless they run */
+    bool may_read_stacks;      /* until a process has refused */
+    int64_t samples_seen;
+
+    struct thinning thinning;
+    merged_records merged;
+    struct record_buffer *buffer;
+};
+
+void drain_init(struct drain *drain, struct tracker *tracker, const ring_list *rings,
+                const struct event_set *events, bool rings_are_tight);
+void drain_free(struct drain *drain);
+
+/* See rings_merge() for `horizon`. */
+void drain_run(struct drain *drain, int64_t horizon);

@@ -1,0 +1,48 @@
+/* The perf events that are open on the program: one for each role, CPU and attached thread. Threads
+ * and processes started later inherit them. */
+#pragma once
+
+#include "base/map.h"
+#include "record/perf/pace.h"
+#include "record/perf/ring.h"
+#include "store/batch.h"
+
+/* The first roles are the clock's tiers; those of -e follow ROLE_TRACKING. */
+enum {
+    ROLE_TRACKING = TIER_COUNT,
+    FIRST_EXTRA_ROLE
+};
+
+struct role {
+    struct perf_event_attr attributes;
+    bool is_used;
+    struct metric_row metric;
+    int64_t weight; /* of one sample */
+};
+
+struct open_event {
+    int fd;
+    uint32_t role;
+    pid_t thread; /* the one that it was opened on */
+};
+
+struct event_set {
+    VECTOR(struct role) roles;
+    VECTOR(struct open_event) events;
+    struct map by_id; /* the index of the event whose samples carry an id */
+};
+
+/* Opens every role on a thread, writing to `rings`. Returns 0 or an errno; ESRCH if it has ended.
+ */
+int event_set_attach(struct event_set *set, const ring_list *rings, pid_t thread);
+
+/* Also in all that have inherited them. */
+void event_set_enable(const struct event_set *set, uint32_t role, bool on);
+
+struct event_counts {
+    int64_t events, lost;
+};
+
+struct event_counts event_set_read(const struct event_set *set, uint32_t role);
+
+void event_set_close(struct event_set *set);

@@ -1,0 +1,282 @@
+#include "record/perf/perf_sampler.h"
+
+#include "record/perf/attach.h"
+#include "record/perf/cost.h"
+#include "record/perf/drain.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/epoll.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+    LARGEST_RING = 4 << 20,
+    USUAL_RING = 512 << 10,
+    ALL_RINGS = 128 << 20
+};
+enum {
+    SPARE_DESCRIPTORS = 256,
+    SAMPLES_WORTH_COSTING = 50
+};
+
+/* A ring should outlast the recorder being kept from its CPU for this long. */
+#define COMFORTABLE_BACKLOG (50 * MILLISECOND)
+
+/* Files are opened, and deep stacks noticed, only when their records are drained. So the wait is a
+ * small part of the time recorded so far, within these bounds. */
+#define SHORTEST_PATIENCE MILLISECOND
+#define LONGEST_PATIENCE (25 * MILLISECOND)
+#define PATIENCE_WHILE_CATCHING (4 * MILLISECOND)
+enum {
+    PATIENCE_DIVISOR = 100
+};
+
+struct perf_sampler {
+    struct sampler base;
+    struct tracker *tracker;
+    struct perf_abilities abilities;
+    ring_list rings;
+    struct event_set events;
+    struct drain drain;
+    int epoll_fd;
+    int64_t period_ns, started;
+    bool is_sampling;
+    enum copy_tier tier; /* of the clock event that runs */
+};
+
+static struct perf_sampler *perf_sampler_of(struct sampler *sampler)
+{
+    return (struct perf_sampler *)sampler;
+}
+
+static void set_sampling(struct sampler *base, bool on)
+{
+    struct perf_sampler *sampler = perf_sampler_of(base);
+    if (sampler->is_sampling == on)
+        return;
+    sampler->is_sampling = on;
+    sampler->started = clock_now();
+    base->patience_ns = SHORTEST_PATIENCE;
+    event_set_enable(&sampler->events, sampler->tier, on);
+    for (uint32_t role = FIRST_EXTRA_ROLE; role < sampler->events.roles.count; role++)
+        event_set_enable(&sampler->events, role, on);
+}
+
+/* A thread that is being forked at this moment copies the old setting after the kernel has gone
+ * through its siblings, and a second pass finds it. */
+static void switch_tier(struct perf_sampler *sampler, enum copy_tier tier)
+{
+    for (int pass = 0; pass < 2 && sampler->is_sampling; pass++) {
+        event_set_enable(&sampler->events, sampler->tier, false);
+        event_set_enable(&sampler->events, tier, true);
+    }
+    sampler->tier = tier;
+}
+
+static void follow_copy_policy(struct perf_sampler *sampler)
+{
+    struct drain *drain = &sampler->drain;
+    enum copy_tier tier = drain->copy_policy.tier;
+    if (!sampler->events.roles.items[tier].is_used ||
+        (tier == TIER_PROMPT && !drain->may_read_stacks))
+        tier = TIER_FULL;
+    if (tier != sampler->tier)
+        switch_tier(sampler, tier);
+    if (tier != TIER_PROMPT)
+        catchers_stop(TAKE(drain->catchers));
+}
+
+static int64_t patience(const struct perf_sampler *sampler, int64_t now)
+{
+    int64_t longest = LONGEST_PATIENCE;
+    /* The catchers get the wake-ups, so the clock alone has to keep the rings from filling. */
+    if (sampler->drain.catchers) {
+        int64_t backlog = (int64_t)sampler->rings.items[0].size / LARGEST_COPY * sampler->period_ns;
+        longest = backlog / 4 < PATIENCE_WHILE_CATCHING ? backlog / 4 : PATIENCE_WHILE_CATCHING;
+    }
+    int64_t wait = (now - sampler->started) / PATIENCE_DIVISOR;
+    if (wait < SHORTEST_PATIENCE)
+        wait = SHORTEST_PATIENCE;
+    return wait < longest ? wait : longest;
+}
+
+static void drain(struct sampler *base, int64_t horizon)
+{
+    struct perf_sampler *sampler = perf_sampler_of(base);
+    drain_run(&sampler->drain, horizon);
+    follow_copy_policy(sampler);
+    base->patience_ns = patience(sampler, horizon);
+    /* While catchers run, even an epoll set that nobody waits on must not take their wake-ups; it
+     * does not, as it polls the rings only when it is polled itself. */
+    base->wake_fd = sampler->drain.catchers ? -1 : sampler->epoll_fd;
+}
+
+static void finish(struct sampler *base)
+{
+    struct perf_sampler *sampler = perf_sampler_of(base);
+    struct catalog *catalog = tracker_catalog(sampler->tracker);
+    int64_t lost = 0;
+    for (uint32_t i = 0; i < sampler->events.roles.count; i++) {
+        struct role *role = &sampler->events.roles.items[i];
+        struct event_counts counts = event_set_read(&sampler->events, i);
+        lost += counts.lost;
+        if (i >= FIRST_EXTRA_ROLE && role->is_used) {
+            role->metric.counted_total = counts.events;
+            catalog_put_metric(catalog, &role->metric);
+        }
+    }
+    /* A loss is reported by the next record that fits, and after the last there is none. */
+    if (lost > catalog_stat(catalog, STAT_LOST_EVENTS))
+        catalog_set_stat(catalog, STAT_LOST_EVENTS, lost);
+
+    int64_t samples = sampler->drain.samples_seen;
+    catchers_stop(TAKE(sampler->drain.catchers));
+    rings_close(&sampler->rings);
+    if (samples >= SAMPLES_WORTH_COSTING)
+        catalog_count(catalog, STAT_OVERHEAD_NS,
+                      samples * measure_sample_cost(&sampler->abilities));
+}
+
+static void free_sampler(struct sampler *base)
+{
+    struct perf_sampler *sampler = perf_sampler_of(base);
+    drain_free(&sampler->drain);
+    event_set_close(&sampler->events);
+    rings_close(&sampler->rings);
+    cleanup_descriptor(&sampler->epoll_fd);
+    free(sampler);
+}
+
+static const struct sampler_methods methods = {set_sampling, drain, finish, free_sampler};
+
+static struct role *add_role(struct perf_sampler *sampler, uint32_t type, uint64_t config,
+                             int64_t period, uint32_t copy_size)
+{
+    struct role role = {.attributes = perf_attributes(&sampler->abilities, type, config,
+                                                      (uint64_t)period, copy_size),
+                        .is_used = true,
+                        .weight = 1};
+    role.attributes.inherit = 1;
+    vector_push(&sampler->events.roles, role);
+    return &vector_last(&sampler->events.roles);
+}
+
+static void add_clock_roles(struct perf_sampler *sampler, const struct perf_options *options)
+{
+    for (enum copy_tier tier = 0; tier < TIER_COUNT; tier++) {
+        struct role *role =
+            add_role(sampler, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, options->period_ns,
+                     tier == TIER_SMALL ? SMALL_COPY : LARGEST_COPY);
+        role->metric.id = options->metric_id;
+        role->attributes.wakeup_events = tier == TIER_PROMPT;
+        role->attributes.enable_on_exec = tier == TIER_FULL && options->starts_at_exec;
+    }
+    struct perf_event_attr *tracking =
+        &add_role(sampler, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, 0, 0)->attributes;
+    tracking->mmap = tracking->mmap2 = tracking->comm = tracking->comm_exec = tracking->task = 1;
+    tracking->disabled = tracking->enable_on_exec = options->is_held;
+}
+
+/* An event that this machine or this user cannot have is left out, with a note. */
+static void add_extra_role(struct perf_sampler *sampler, const struct perf_options *options,
+                           const struct event_choice *choice)
+{
+    const struct event_kind *kind = choice->kind;
+    struct catalog *catalog = tracker_catalog(sampler->tracker);
+    struct role *role = add_role(sampler, kind->type, kind->config, choice->period, LARGEST_COPY);
+    AUTO_CLOSE int trial = perf_open(&role->attributes, 0, -1);
+    bool is_forbidden = event_is_kernel_only(kind) && !sampler->abilities.samples_kernel;
+    if (trial < 0 || is_forbidden) {
+        role->is_used = false;
+        catalog_note(catalog, kind->name, "%s was not recorded: %s.", kind->name,
+                     is_forbidden ? "it happens in the kernel, and that needs "
+                                    "kernel.perf_event_paranoid=1"
+                                  : "this processor or virtual machine has no counter for it");
+        return;
+    }
+    role->attributes.enable_on_exec = options->starts_at_exec;
+    role->weight = choice->period;
+    role->metric = (struct metric_row){NO_ID, kind->name, "events", NO_NUMBER, NO_NUMBER};
+    catalog_put_metric(catalog, &role->metric);
+}
+
+/* Attaching takes a descriptor for each thread, CPU and role. If there are too few, the full copy
+ * has to do for every stack. */
+static void fit_to_descriptors(struct perf_sampler *sampler, pid_t pid)
+{
+    AUTO_VECTOR task_list tasks = attach_list_tasks(pid);
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    size_t needed = tasks.count * sampler->rings.count * sampler->events.roles.count;
+    if (needed + SPARE_DESCRIPTORS <= limit.rlim_cur)
+        return;
+    struct role *roles = sampler->events.roles.items;
+    roles[TIER_SMALL].is_used = roles[TIER_PROMPT].is_used = false;
+    sampler->drain.may_read_stacks = false;
+}
+
+uint64_t perf_wanted_ring_size(void)
+{
+    uint64_t size = LARGEST_RING, cpus = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
+    while (size > USUAL_RING && size * cpus > ALL_RINGS)
+        size /= 2;
+    return size;
+}
+
+static struct error *open_rings(struct perf_sampler *sampler)
+{
+    uint64_t wanted = perf_wanted_ring_size(), size = wanted;
+    TRY(rings_open(&sampler->abilities, &sampler->rings, &size));
+    if (size < wanted)
+        catalog_note(tracker_catalog(sampler->tracker), "rings",
+                     "The limit on locked memory left each CPU a ring of %" PRIu64
+                     " KiB, not %" PRIu64 ". If events were lost, raise ulimit -l.",
+                     size >> 10, wanted >> 10);
+    bool are_tight = (int64_t)size / LARGEST_COPY * sampler->period_ns < COMFORTABLE_BACKLOG;
+    drain_init(&sampler->drain, sampler->tracker, &sampler->rings, &sampler->events, are_tight);
+
+    sampler->base.wake_fd = sampler->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+    VECTOR_EACH (ring, &sampler->rings) {
+        struct epoll_event interest = {.events = EPOLLIN};
+        if (epoll_ctl(sampler->epoll_fd, EPOLL_CTL_ADD, ring->fd, &interest) != 0)
+            return error_errno(errno, "cannot wait for perf events");
+    }
+    return NULL;
+}
+
+static struct error *set_up(struct perf_sampler *sampler, const struct perf_options *options)
+{
+    TRY(perf_probe(&sampler->abilities));
+    sampler->base.sees_system_time = sampler->abilities.samples_kernel;
+    TRY(open_rings(sampler));
+    add_clock_roles(sampler, options);
+    VECTOR_EACH (choice, &options->events)
+        add_extra_role(sampler, options, choice);
+    if (!options->is_held) {
+        fit_to_descriptors(sampler, options->pid);
+        return attach_all(&sampler->events, &sampler->rings, options->pid, sampler->tracker);
+    }
+    int cause = event_set_attach(&sampler->events, &sampler->rings, options->pid);
+    return cause ? perf_explain(cause) : NULL;
+}
+
+struct error *perf_sampler_open(const struct perf_options *options, struct tracker *tracker,
+                                struct sampler **result)
+{
+    struct perf_sampler *sampler = NEW(struct perf_sampler);
+    *sampler =
+        (struct perf_sampler){.base = {.methods = &methods, .patience_ns = SHORTEST_PATIENCE},
+                              .tracker = tracker,
+                              .epoll_fd = -1,
+                              .period_ns = options->period_ns,
+                              .started = clock_now(),
+                              .is_sampling = options->starts_at_exec,
+                              .tier = TIER_FULL};
+    struct error *error = set_up(sampler, options);
+    if (error)
+        free_sampler(&sampler->base);
+    else
+        *result = &sampler->base;
+    return error;
+}

@@ -1,0 +1,21 @@
+/* Samples through the kernel's perf events. Nothing is loaded into the program. */
+#pragma once
+
+#include "record/perf/events.h"
+#include "record/sampler.h"
+
+struct perf_options {
+    pid_t pid;
+    bool is_held;        /* it has one thread, which waits to exec the command */
+    bool starts_at_exec; /* sampling is on from then, and not before */
+    int64_t period_ns;
+    uint32_t metric_id;
+    event_choices events;
+};
+
+/* The error says what denies perf events, and how to allow them. */
+MUST_CHECK struct error *perf_sampler_open(const struct perf_options *options,
+                                           struct tracker *tracker, struct sampler **sampler);
+
+/* The size of ring that the sampler asks for, on this machine. */
+uint64_t perf_wanted_ring_size(void);

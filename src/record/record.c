@@ -1,0 +1,241 @@
+/* The recording loop: wait, drain, commit, and at the end finish the profile. */
+#include "record/record.h"
+
+#include "base/clock.h"
+#include "record/cpu_time.h"
+#include "record/session.h"
+#include "stacks/symbolize.h"
+#include "symbols/debuginfod.h"
+
+#include <poll.h>
+
+/* Early commits start the loading of debug information while a short program still runs. */
+#define FIRST_COMMIT_INTERVAL (20 * MILLISECOND)
+#define COMMIT_INTERVAL (900 * MILLISECOND)
+#define CLOCK_SYNC_INTERVAL (60 * SECOND)
+#define LEFTOVER_NOTICE_DELAY (500 * MILLISECOND)
+/* After a signal, names get this long before the profile is closed without them. */
+#define NAMING_TIME_AFTER_SIGNAL (4 * SECOND)
+#define DOWNLOAD_TIME (5 * SECOND)
+#define PROGRESS_INTERVAL (100 * MILLISECOND)
+#define NEVER INT64_MAX
+
+struct recording {
+    struct session session;
+    struct cpu_time cpu_time;
+    bool is_sampling;
+    int64_t drained_to;
+    /* When each is next due. */
+    int64_t sampling_starts, sampling_ends, next_commit, next_clock_sync, leftover_notice;
+    int64_t commit_interval;
+};
+
+static int64_t earlier(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static void commit(struct recording *recording, bool is_complete)
+{
+    struct session *session = &recording->session;
+    name_requests requests = tracker_settle(session->tracker, recording->drained_to);
+    if (recording->drained_to >= recording->next_clock_sync || is_complete) {
+        catalog_sync_clock(session->catalog);
+        recording->next_clock_sync += CLOCK_SYNC_INTERVAL;
+    }
+    catalog_set_stat(session->catalog, STAT_RECORDER_CPU_NS, clock_ns(CLOCK_PROCESS_CPUTIME_ID));
+    sink_submit(session->sink,
+                catalog_take_batch(session->catalog, recording->drained_to, is_complete), requests);
+    recording->next_commit = recording->drained_to + recording->commit_interval;
+    recording->commit_interval = earlier(recording->commit_interval * 2, COMMIT_INTERVAL);
+}
+
+static void drain(struct recording *recording)
+{
+    struct sampler *sampler = recording->session.sampler;
+    recording->drained_to = clock_now();
+    sampler->methods->drain(sampler, recording->drained_to);
+}
+
+static void start_sampling(struct recording *recording)
+{
+    struct session *session = &recording->session;
+    const struct record_options *options = session->options;
+    recording->cpu_time = (struct cpu_time){
+        .tracker = session->tracker,
+        .metric_id = session->cpu_metric.id,
+        .period_ns = session->sampler->sees_system_time ? 0 : session->cpu_metric.period_ns};
+    /* A command that has only just been launched starts from nothing. */
+    if (!options->command || options->delay_ns > 0)
+        cpu_time_start(&recording->cpu_time);
+    session->sampler->methods->set_sampling(session->sampler, true);
+    recording->is_sampling = true;
+    recording->sampling_starts = NEVER;
+    if (options->duration_ns > 0)
+        recording->sampling_ends = clock_now() + options->duration_ns;
+}
+
+static void wait_for_work(const struct recording *recording)
+{
+    const struct session *session = &recording->session;
+    int64_t now = clock_now();
+    int64_t due = earlier(now + earlier(session->sampler->patience_ns, PROGRESS_INTERVAL),
+                          recording->next_commit);
+    due = earlier(due, earlier(recording->sampling_starts, recording->sampling_ends));
+    struct timespec timeout = ns_timespec(due > now ? due - now : 0);
+    struct pollfd sources[] = {{.fd = session->supervisor->signal_fd, .events = POLLIN},
+                               {.fd = session->sampler->wake_fd, .events = POLLIN}};
+    if (ppoll(sources, COUNT_OF(sources), &timeout, NULL) > 0 && sources[0].revents)
+        supervisor_poll(session->supervisor);
+}
+
+static bool is_over(const struct recording *recording)
+{
+    const struct session *session = &recording->session;
+    const struct supervisor *supervisor = session->supervisor;
+    bool tracks_nothing = tracker_census(session->tracker)->processes.count == 0;
+    if (recording->drained_to >= recording->sampling_ends || sink_has_failed(session->sink))
+        return true;
+    if (!supervisor->command)
+        return supervisor->stop_signal || tracks_nothing;
+    if (!supervisor->has_exited)
+        return supervisor_is_out_of_patience(supervisor);
+    return supervisor->stop_signal || !supervisor->has_children ||
+           (supervisor->had_children && tracks_nothing);
+}
+
+/* A launched command owns the terminal, so tare stays silent until that has ended. */
+static void keep_user_informed(struct recording *recording)
+{
+    const struct session *session = &recording->session;
+    const struct record_options *options = session->options;
+    if (!options->command) {
+        double elapsed = (double)(recording->drained_to - session->start_time);
+        double total = (double)(options->delay_ns + options->duration_ns);
+        options->show_progress("recording; Ctrl-C ends it",
+                               options->duration_ns > 0 ? elapsed / total : -1);
+    } else if (session->supervisor->has_exited && recording->leftover_notice == 0) {
+        recording->leftover_notice = recording->drained_to + LEFTOVER_NOTICE_DELAY;
+    } else if (recording->leftover_notice && recording->drained_to >= recording->leftover_notice) {
+        options->tell("the command has exited, but processes that it started have not; "
+                      "recording them until they do, or until Ctrl-C");
+        recording->leftover_notice = NEVER;
+    }
+}
+
+static void record_until_over(struct recording *recording)
+{
+    struct session *session = &recording->session;
+    recording->drained_to = session->start_time;
+    recording->sampling_starts = clock_now() + session->options->delay_ns;
+    recording->sampling_ends = NEVER;
+    recording->next_clock_sync = session->start_time + CLOCK_SYNC_INTERVAL;
+    recording->commit_interval = FIRST_COMMIT_INTERVAL;
+    if (session->options->delay_ns == 0)
+        start_sampling(recording);
+    commit(recording, false);
+
+    while (!is_over(recording)) {
+        wait_for_work(recording);
+        drain(recording);
+        int64_t now = recording->drained_to;
+        if (now >= recording->sampling_starts)
+            start_sampling(recording);
+        else if (recording->is_sampling && now >= recording->cpu_time.next_poll)
+            cpu_time_poll(&recording->cpu_time, now);
+        if (now >= recording->next_commit)
+            commit(recording, false);
+        keep_user_informed(recording);
+    }
+}
+
+static void stop_sampling(struct recording *recording)
+{
+    struct session *session = &recording->session;
+    struct sampler *sampler = session->sampler;
+    sampler->methods->set_sampling(sampler, false);
+    drain(recording);
+    if (recording->is_sampling)
+        cpu_time_finish(&recording->cpu_time, recording->drained_to, session->cpu_metric.period_ns);
+    else
+        catalog_note(session->catalog, "delay", "The recording ended before --delay had passed.");
+    commit(recording, false);
+    sampler->methods->finish(sampler);
+    sampler->methods->free(TAKE(session->sampler));
+}
+
+static bool wait_for_names(struct session *session)
+{
+    struct supervisor *supervisor = session->supervisor;
+    while (!sink_wait_for_names(session->sink, clock_now() + PROGRESS_INTERVAL)) {
+        session->options->show_progress("reading debug information", -1);
+        supervisor_poll(supervisor);
+        if (supervisor->stop_signal &&
+            clock_now() > supervisor->stop_time + NAMING_TIME_AFTER_SIGNAL)
+            return false;
+    }
+    return true;
+}
+
+static bool show_download(void *context, const char *path, double done)
+{
+    struct session *session = context;
+    AUTO_FREE char *activity = mem_printf("asking debuginfod about %s", path);
+    session->options->show_progress(activity, done);
+    supervisor_poll(session->supervisor);
+    return session->supervisor->stop_signal &&
+           clock_now() > session->supervisor->stop_time + NAMING_TIME_AFTER_SIGNAL;
+}
+
+static struct error *download_debug_files(struct session *session)
+{
+    if (!session->options->may_download || !debuginfod_is_wanted())
+        return NULL;
+    int64_t deadline = clock_now() + DOWNLOAD_TIME;
+    TRY(symbolize_profile(session->output,
+                          &(struct symbolize_options){.may_download = true,
+                                                      .only_download = true,
+                                                      .download_time_ns = DOWNLOAD_TIME,
+                                                      .progress = show_download,
+                                                      .context = session}));
+    if (clock_now() >= deadline)
+        session->options->tell("debuginfod was too slow to wait for; tare symbolize waits longer");
+    return NULL;
+}
+
+static struct error *finish_profile(struct recording *recording)
+{
+    struct session *session = &recording->session;
+    bool has_names = wait_for_names(session);
+    if (!has_names)
+        session->options->tell("some frames have no names yet; tare symbolize adds them");
+    if (session->supervisor->has_exited)
+        catalog_number(session->catalog, "exit_status", session->supervisor->exit_status);
+    commit(recording, true);
+    struct error *error = sink_close(TAKE(session->sink));
+    if (!has_names)
+        session->tracker = NULL; /* the abandoned naming still reads its files */
+    else if (!error)
+        error = download_debug_files(session);
+    struct error *closing = output_close(TAKE(session->output));
+    if (error)
+        error_free(closing);
+    return error ? error : closing;
+}
+
+struct error *record_profile(const struct record_options *options, struct supervisor *supervisor,
+                             char **path)
+{
+    struct recording recording = {.session = {.options = options, .supervisor = supervisor}};
+    struct error *error = session_start(&recording.session);
+    if (!error) {
+        record_until_over(&recording);
+        stop_sampling(&recording);
+        error = finish_profile(&recording);
+        if (error)
+            error = error_wrap(error, "the recording was cut short");
+        *path = TAKE(recording.session.path);
+    }
+    session_free(&recording.session);
+    return error;
+}

@@ -1,0 +1,153 @@
+#include "record/session.h"
+
+#include "base/clock.h"
+#include "record/host.h"
+#include "record/perf/perf_sampler.h"
+#include "record/timer/timer_sampler.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void describe(struct session *session)
+{
+    const struct record_options *options = session->options;
+    session->start_time = clock_now();
+    session->catalog = host_new_catalog(session->start_time);
+    session->tracker = tracker_new(session->catalog);
+    session->cpu_metric = (struct metric_row){.id = NO_ID,
+                                              .name = "cpu",
+                                              .unit = "samples",
+                                              .period_ns = SECOND / options->frequency,
+                                              .counted_total = NO_NUMBER};
+    catalog_put_metric(session->catalog, &session->cpu_metric);
+    catalog_text(session->catalog, "options", options->options_text);
+    catalog_number(session->catalog, "frequency", options->frequency);
+}
+
+static struct error *open_perf(struct session *session, pid_t pid)
+{
+    const struct record_options *options = session->options;
+    struct perf_options perf = {.pid = pid,
+                                .is_held = options->command != NULL,
+                                .starts_at_exec = options->command && options->delay_ns == 0,
+                                .period_ns = session->cpu_metric.period_ns,
+                                .metric_id = session->cpu_metric.id,
+                                .events = options->events};
+    TRY(perf_sampler_open(&perf, session->tracker, &session->sampler));
+    catalog_text(session->catalog, "sampler", "perf");
+    return NULL;
+}
+
+static struct error *hold_for_timers(struct session *session, const char *program,
+                                     struct held_command *held)
+{
+    const struct record_options *options = session->options;
+    struct timer_options timer = {
+        .frequency = options->frequency, .metric_id = session->cpu_metric.id, .program = program};
+    TRY(timer_sampler_open(&timer, session->tracker, &session->sampler));
+    catalog_text(session->catalog, "sampler", "timer");
+    if (options->events.count > 0)
+        catalog_note(session->catalog, "events",
+                     "The events of -e were not recorded: they need perf events.");
+    return launch_hold(program, options->command,
+                       timer_sampler_environment(session->sampler, environ),
+                       &session->supervisor->inheritance, held);
+}
+
+static void warn_of_privileges(struct session *session, const char *program)
+{
+    struct stat status;
+    if (stat(program, &status) == 0 && ((status.st_mode & S_ISUID && status.st_uid != geteuid()) ||
+                                        (status.st_mode & S_ISGID && status.st_gid != getegid())))
+        catalog_note(session->catalog, "privileges",
+                     "%s is set-uid or set-gid, and the kernel ends sampling when such a program "
+                     "starts. Run tare as the user that it becomes.",
+                     program);
+}
+
+static struct error *hold_command(struct session *session, struct held_command *held)
+{
+    const struct record_options *options = session->options;
+    AUTO_FREE char *program = NULL;
+    TRY(launch_resolve(options->command[0], &program));
+    if (options->sampler == SAMPLER_TIMER)
+        return hold_for_timers(session, program, held);
+
+    TRY(launch_hold(program, options->command, environ, &session->supervisor->inheritance, held));
+    struct error *denial = open_perf(session, held->pid);
+    if (!denial)
+        warn_of_privileges(session, program);
+    if (!denial || options->sampler == SAMPLER_PERF)
+        return denial;
+
+    launch_cancel(held);
+    catalog_note(session->catalog, "fallback", "The timer sampler was used, because %s.",
+                 denial->message);
+    struct error *error = hold_for_timers(session, program, held);
+    if (error)
+        error = error_wrap(error, "%s; and timers cannot serve", denial->message);
+    error_free(denial);
+    return error;
+}
+
+static struct error *open_output(struct session *session, pid_t pid)
+{
+    TRY(host_profile_path(session->options->output, pid, &session->path));
+    TRY(output_create(session->path, &session->output));
+    return sink_open(session->output, &session->sink);
+}
+
+static struct error *launch(struct session *session)
+{
+    const struct record_options *options = session->options;
+    AUTO(launch_cancel) struct held_command held = {.channel = -1};
+    TRY(hold_command(session, &held));
+    TRY(open_output(session, held.pid));
+    catalog_text(session->catalog, "command", options->command_text);
+
+    struct task_id task = {held.pid, held.pid};
+    tracker_fork(session->tracker, session->start_time, task, (struct task_id){0});
+    if (options->delay_ns == 0)
+        session->sampler->methods->set_sampling(session->sampler, true);
+    TRY(launch_release(&held, options->command[0]));
+    session->supervisor->command = held.pid;
+    return NULL;
+}
+
+static struct error *attach(struct session *session)
+{
+    int64_t pid = session->options->pid;
+    if (kill((pid_t)pid, 0) != 0 && errno == ESRCH)
+        return error_new("there is no process %d", (int)pid);
+    procfs_status_number((pid_t)pid, "Tgid", &pid);
+    struct error *error = open_perf(session, (pid_t)pid);
+    if (error)
+        return error_wrap(error, "cannot attach to process %d", (int)pid);
+    TRY(open_output(session, (pid_t)pid));
+    AUTO_FREE char *command = procfs_command_line((pid_t)pid);
+    catalog_text(session->catalog, "command", command);
+    if (session->options->delay_ns == 0)
+        session->sampler->methods->set_sampling(session->sampler, true);
+    return NULL;
+}
+
+struct error *session_start(struct session *session)
+{
+    describe(session);
+    struct error *error = session->options->command ? launch(session) : attach(session);
+    if (error && session->sink)
+        error_free(sink_close(TAKE(session->sink)));
+    if (error && session->output)
+        output_discard(TAKE(session->output));
+    return error;
+}
+
+void session_free(struct session *session)
+{
+    if (session->sampler)
+        session->sampler->methods->free(session->sampler);
+    tracker_free(session->tracker);
+    catalog_free(session->catalog);
+    free(session->path);
+}

@@ -1,0 +1,25 @@
+/* The parts of a recording, and their setting up. Internal to record. */
+#pragma once
+
+#include "record/record.h"
+#include "record/sampler.h"
+#include "record/sink.h"
+
+struct session {
+    const struct record_options *options;
+    struct supervisor *supervisor;
+    int64_t start_time;
+    struct catalog *catalog;
+    struct tracker *tracker;
+    struct metric_row cpu_metric;
+    struct sampler *sampler;
+    char *path;
+    struct output *output;
+    struct sink *sink;
+};
+
+/* Launches or attaches, with sampling on unless there is a delay to wait out. If it fails, the
+ * command has not run and no file has changed. The first two fields must be set. */
+MUST_CHECK struct error *session_start(struct session *session);
+
+void session_free(struct session *session);

@@ -1,0 +1,187 @@
+#include "record/sink.h"
+
+#include "base/clock.h"
+#include "store/writer.h"
+
+#include <pthread.h>
+
+enum {
+    MOST_WAITING_BATCHES = 256
+};
+
+typedef VECTOR(struct batch *) batch_list;
+
+struct sink {
+    struct output *output;
+    struct writer *writer;
+    pthread_t writing_thread, naming_thread;
+
+    pthread_mutex_t lock;
+    pthread_cond_t has_batches, has_requests, made_progress;
+    batch_list batches;
+    name_requests requests;
+    bool is_naming, is_closing;
+    struct error *failure;
+};
+
+static struct error *commit_all(struct sink *sink, const batch_list *batches, bool has_failed)
+{
+    struct error *error = NULL;
+    VECTOR_EACH (batch, batches) {
+        if (!has_failed && !error)
+            error = writer_commit(sink->writer, *batch);
+        batch_free(*batch);
+    }
+    output_checkpoint(sink->output);
+    return error;
+}
+
+static void *write_batches(void *context)
+{
+    struct sink *sink = context;
+    pthread_mutex_lock(&sink->lock);
+    while (sink->batches.count > 0 || !sink->is_closing) {
+        if (sink->batches.count == 0) {
+            pthread_cond_wait(&sink->has_batches, &sink->lock);
+            continue;
+        }
+        AUTO_VECTOR batch_list taken = sink->batches;
+        sink->batches = (batch_list){0};
+        bool has_failed = sink->failure;
+        pthread_cond_broadcast(&sink->made_progress);
+        pthread_mutex_unlock(&sink->lock);
+        struct error *error = commit_all(sink, &taken, has_failed);
+        pthread_mutex_lock(&sink->lock);
+        if (error)
+            sink->failure = error;
+    }
+    pthread_mutex_unlock(&sink->lock);
+    return NULL;
+}
+
+static void *name_frames(void *context)
+{
+    struct sink *sink = context;
+    struct namer *namer = namer_new(NULL);
+    pthread_mutex_lock(&sink->lock);
+    while (!sink->is_closing) {
+        if (sink->requests.count == 0) {
+            pthread_cond_wait(&sink->has_requests, &sink->lock);
+            continue;
+        }
+        AUTO_VECTOR name_requests taken = sink->requests;
+        sink->requests = (name_requests){0};
+        sink->is_naming = true;
+        pthread_mutex_unlock(&sink->lock);
+        struct batch *batch = NEW(struct batch);
+        namer_name(namer, &taken, batch);
+        pthread_mutex_lock(&sink->lock);
+        sink->is_naming = false;
+        vector_push(&sink->batches, batch);
+        pthread_cond_signal(&sink->has_batches);
+        pthread_cond_broadcast(&sink->made_progress);
+    }
+    pthread_mutex_unlock(&sink->lock);
+    namer_free(namer);
+    return NULL;
+}
+
+static void sink_free(struct sink *sink)
+{
+    VECTOR_EACH (batch, &sink->batches)
+        batch_free(*batch);
+    vector_free(&sink->batches);
+    vector_free(&sink->requests);
+    writer_free(sink->writer);
+    free(sink);
+}
+
+/* Returns whether names are still being looked up. */
+static bool stop_writing(struct sink *sink)
+{
+    pthread_mutex_lock(&sink->lock);
+    bool is_naming = sink->is_naming;
+    sink->is_closing = true;
+    pthread_cond_signal(&sink->has_batches);
+    pthread_cond_signal(&sink->has_requests);
+    pthread_mutex_unlock(&sink->lock);
+    pthread_join(sink->writing_thread, NULL);
+    return is_naming;
+}
+
+struct error *sink_open(struct output *output, struct sink **result)
+{
+    struct writer *writer;
+    TRY(writer_open(output_database(output), &writer));
+    struct sink *sink = NEW(struct sink);
+    *sink = (struct sink){.output = output,
+                          .writer = writer,
+                          .lock = PTHREAD_MUTEX_INITIALIZER,
+                          .has_batches = PTHREAD_COND_INITIALIZER,
+                          .has_requests = PTHREAD_COND_INITIALIZER};
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&sink->made_progress, &monotonic);
+
+    int cause = pthread_create(&sink->writing_thread, NULL, write_batches, sink);
+    if (cause == 0 && (cause = pthread_create(&sink->naming_thread, NULL, name_frames, sink)) != 0)
+        stop_writing(sink);
+    if (cause != 0) {
+        sink_free(sink);
+        return error_errno(cause, "cannot start a thread");
+    }
+    pthread_setname_np(sink->writing_thread, "tare-write");
+    pthread_setname_np(sink->naming_thread, "tare-name");
+    *result = sink;
+    return NULL;
+}
+
+void sink_submit(struct sink *sink, struct batch *batch, name_requests requests)
+{
+    pthread_mutex_lock(&sink->lock);
+    while (sink->batches.count >= MOST_WAITING_BATCHES)
+        pthread_cond_wait(&sink->made_progress, &sink->lock);
+    vector_push(&sink->batches, batch);
+    VECTOR_EACH (request, &requests)
+        vector_push(&sink->requests, *request);
+    pthread_cond_signal(&sink->has_batches);
+    if (requests.count > 0)
+        pthread_cond_signal(&sink->has_requests);
+    pthread_mutex_unlock(&sink->lock);
+    vector_free(&requests);
+}
+
+bool sink_has_failed(struct sink *sink)
+{
+    pthread_mutex_lock(&sink->lock);
+    bool has_failed = sink->failure;
+    pthread_mutex_unlock(&sink->lock);
+    return has_failed;
+}
+
+bool sink_wait_for_names(struct sink *sink, int64_t deadline)
+{
+    struct timespec until = ns_timespec(deadline);
+    pthread_mutex_lock(&sink->lock);
+    bool is_done;
+    while (!(is_done = !sink->is_naming && sink->requests.count == 0) &&
+           pthread_cond_timedwait(&sink->made_progress, &sink->lock, &until) == 0)
+        continue;
+    pthread_mutex_unlock(&sink->lock);
+    return is_done;
+}
+
+struct error *sink_close(struct sink *sink)
+{
+    bool is_naming = stop_writing(sink);
+    struct error *failure = TAKE(sink->failure);
+    if (is_naming) {
+        writer_free(TAKE(sink->writer));
+        pthread_detach(sink->naming_thread);
+    } else {
+        pthread_join(sink->naming_thread, NULL);
+        sink_free(sink);
+    }
+    return failure;
+}

@@ -1,0 +1,24 @@
+/* Where a recording's batches go. One thread commits them and another finds names for their frames,
+ * so neither a slow disk nor large debug files keep the rings from being drained. */
+#pragma once
+
+#include "stacks/naming.h"
+#include "store/output.h"
+
+struct sink;
+
+/* `output` is borrowed, and is the sink's alone until it is closed. */
+MUST_CHECK struct error *sink_open(struct output *output, struct sink **sink);
+
+/* Takes over both. It waits only if the disk is minutes behind. */
+void sink_submit(struct sink *sink, struct batch *batch, name_requests requests);
+
+/* Whether writing has failed. sink_close() says why. */
+bool sink_has_failed(struct sink *sink);
+
+/* Waits until every frame has been looked up (true), or until `deadline`. */
+bool sink_wait_for_names(struct sink *sink, int64_t deadline);
+
+/* Commits what is left. Naming that is still going on is abandoned: its thread is left to die with
+ * the process, and the files that were submitted must then never be freed. */
+MUST_CHECK struct error *sink_close(struct sink *sink);

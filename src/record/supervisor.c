@@ -1,0 +1,151 @@
+#include "record/supervisor.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Leaves time to finish the profile within five seconds of the signal. */
+#define PATIENCE (3 * SECOND)
+
+enum {
+    SIGNALLED_STATUS = 128,
+    WAIT_STEP_MS = 100
+};
+
+static bool is_ignored(int signal)
+{
+    struct sigaction action;
+    return sigaction(signal, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+/* Otherwise the profile could get number 2, and with it every message. The command still finds
+ * them closed. */
+static void reserve_standard_descriptors(void)
+{
+    for (int fd = 0; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR | O_CLOEXEC) < 0)
+            return;
+    }
+}
+
+struct error *supervisor_start(struct supervisor *supervisor)
+{
+    *supervisor = (struct supervisor){.ignores_hangup = is_ignored(SIGHUP),
+                                      .ignores_keyboard = is_ignored(SIGINT)};
+    reserve_standard_descriptors();
+
+    /* Blocked signals are queued even for PID 1, which gets no others unless it handles them. */
+    static const int handled[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGCHLD};
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (size_t i = 0; i < COUNT_OF(handled); i++)
+        sigaddset(&signals, handled[i]);
+    supervisor->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    if (supervisor->signal_fd < 0)
+        return error_errno(errno, "cannot listen for signals");
+    sigaddset(&signals, SIGPIPE);
+    sigaddset(&signals, SIGXFSZ);
+    struct inheritance *inheritance = &supervisor->inheritance;
+    sigprocmask(SIG_BLOCK, &signals, &inheritance->blocked);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inheritance->child_action);
+
+    /* Attaching takes descriptors by the thread and the CPU. */
+    getrlimit(RLIMIT_NOFILE, &inheritance->open_files);
+    rlim_t most = inheritance->open_files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, most});
+
+    /* Orphans become tare's children: it sees them end, and may still read their memory. */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    siginfo_t child;
+    supervisor->had_children = waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0;
+    return NULL;
+}
+
+static void reap(struct supervisor *supervisor)
+{
+    int status;
+    pid_t pid;
+    while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+        if (pid != supervisor->command || supervisor->has_exited)
+            continue;
+        supervisor->has_exited = true;
+        supervisor->exit_status =
+            WIFEXITED(status) ? WEXITSTATUS(status) : SIGNALLED_STATUS + WTERMSIG(status);
+    }
+    supervisor->has_children = pid == 0;
+}
+
+/* A terminal signals its whole foreground group, except that a hang-up goes to the session leader.
+ */
+static bool reached_command_too(const struct supervisor *supervisor,
+                                const struct signalfd_siginfo *info)
+{
+    if (info->ssi_signo == SIGHUP && getsid(0) == getpid())
+        return false;
+    return info->ssi_code == SI_KERNEL && getpgid(supervisor->command) == getpgrp();
+}
+
+static bool asks_for_the_end(const struct supervisor *supervisor,
+                             const struct signalfd_siginfo *info)
+{
+    switch (info->ssi_signo) {
+    case SIGHUP:
+        return !supervisor->ignores_hangup;
+    case SIGINT:
+    case SIGQUIT:
+        /* A script's background jobs ignore the keyboard, but may be told by kill. */
+        return !supervisor->ignores_keyboard || info->ssi_code != SI_KERNEL;
+    default:
+        return info->ssi_signo == SIGTERM;
+    }
+}
+
+static void handle(struct supervisor *supervisor, const struct signalfd_siginfo *info)
+{
+    int signal = (int)info->ssi_signo;
+    /* What the command sends to its parent or its own group is not for it a second time. */
+    if (supervisor->command && (pid_t)info->ssi_pid == supervisor->command)
+        return;
+    if (supervisor->command && !supervisor->has_exited && !reached_command_too(supervisor, info))
+        kill(supervisor->command, signal);
+    if (!supervisor->stop_signal && asks_for_the_end(supervisor, info)) {
+        supervisor->stop_signal = signal;
+        supervisor->stop_time = clock_now();
+    }
+}
+
+void supervisor_poll(struct supervisor *supervisor)
+{
+    struct signalfd_siginfo info;
+    while (read(supervisor->signal_fd, &info, sizeof info) == sizeof info) {
+        if (info.ssi_signo == SIGCHLD)
+            reap(supervisor);
+        else
+            handle(supervisor, &info);
+    }
+}
+
+bool supervisor_is_out_of_patience(const struct supervisor *supervisor)
+{
+    return supervisor->stop_signal && clock_now() - supervisor->stop_time >= PATIENCE;
+}
+
+int supervisor_wait(struct supervisor *supervisor)
+{
+    supervisor_poll(supervisor);
+    while (supervisor->command && !supervisor->has_exited) {
+        if (supervisor_is_out_of_patience(supervisor))
+            return SIGNALLED_STATUS + supervisor->stop_signal;
+        struct pollfd signals = {.fd = supervisor->signal_fd, .events = POLLIN};
+        poll(&signals, 1, supervisor->stop_signal ? WAIT_STEP_MS : -1);
+        supervisor_poll(supervisor);
+    }
+    return supervisor->exit_status;
+}

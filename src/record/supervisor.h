@@ -1,0 +1,34 @@
+/* Stands between the user and the launched command: it passes signals on, and collects the exit of
+ * the command and of whatever that leaves behind. */
+#pragma once
+
+#include "record/launch.h"
+
+#include <stdint.h>
+
+struct supervisor {
+    struct inheritance inheritance;
+    int signal_fd; /* readable when supervisor_poll() has work */
+    bool ignores_hangup, ignores_keyboard;
+    bool had_children; /* before the command: those of a shell that became tare */
+
+    pid_t command; /* 0 if tare launched nothing */
+    bool has_exited;
+    int exit_status; /* as a shell gives it: 128 + N for the signal N */
+    bool has_children;
+
+    int stop_signal; /* the first one that asked for the end, or 0 */
+    int64_t stop_time;
+};
+
+/* Takes over tare's signals. Call it first, before any thread starts. */
+MUST_CHECK struct error *supervisor_start(struct supervisor *supervisor);
+
+/* Deals with the signals that have arrived. */
+void supervisor_poll(struct supervisor *supervisor);
+
+/* Whether the user asked for the end and the command has had its time to comply. */
+bool supervisor_is_out_of_patience(const struct supervisor *supervisor);
+
+/* Waits for the command's exit or the end of patience, and returns tare's exit status. */
+int supervisor_wait(struct supervisor *supervisor);

@@ -1,0 +1,207 @@
+#include "record/tracker.h"
+
+#include "base/clock.h"
+
+#include <errno.h>
+#include <signal.h>
+
+/* Within this time, a second report of a task's birth is of the same task. */
+#define SAME_BIRTH SECOND
+
+struct tracker {
+    struct census census;
+    struct resolver *resolver;
+    int64_t last_sample_time;
+};
+
+struct tracker *tracker_new(struct catalog *catalog)
+{
+    struct tracker *tracker = NEW(struct tracker);
+    tracker->census.catalog = catalog;
+    tracker->resolver = resolver_new(catalog);
+    return tracker;
+}
+
+void tracker_free(struct tracker *tracker)
+{
+    if (!tracker)
+        return;
+    census_free(&tracker->census);
+    resolver_free(tracker->resolver);
+    free(tracker);
+}
+
+struct census *tracker_census(struct tracker *tracker)
+{
+    return &tracker->census;
+}
+
+struct catalog *tracker_catalog(struct tracker *tracker)
+{
+    return tracker->census.catalog;
+}
+
+/* A task whose birth tare did not see is described from /proc. */
+static struct thread *thread_of(struct tracker *tracker, int64_t time, struct task_id task)
+{
+    struct census *census = &tracker->census;
+    struct thread *thread = census_thread(census, task);
+    if (thread)
+        return thread;
+    struct task_stat stat, process_stat;
+    bool is_new_process =
+        !census_process(census, task.pid) && procfs_stat(task.pid, 0, &process_stat);
+    thread = census_add(census, time, NO_NUMBER, task, NULL);
+    if (procfs_stat(task.pid, task.tid, &stat))
+        census_name_thread(census, thread, stat.name);
+    if (is_new_process) {
+        const struct process *parent = census_process(census, process_stat.parent);
+        thread->process->row.parent_id = parent ? parent->row.id : NO_ID;
+        census_describe_process(census, thread->process, process_stat.name);
+    }
+    return thread;
+}
+
+static struct process *process_of(struct tracker *tracker, int64_t time, pid_t pid)
+{
+    struct process *process = census_process(&tracker->census, pid);
+    return process ? process : thread_of(tracker, time, (struct task_id){pid, pid})->process;
+}
+
+static void read_missing_mappings(struct process *process)
+{
+    if (process->needs_mappings)
+        space_read_from_procfs(process->space);
+    process->needs_mappings = false;
+}
+
+void tracker_adopt(struct tracker *tracker, struct task_id task)
+{
+    struct thread *thread = thread_of(tracker, clock_now(), task);
+    thread->sampled_through = task.tid;
+    read_missing_mappings(thread->process);
+}
+
+void tracker_doubt_mappings(struct tracker *tracker)
+{
+    MAP_EACH (entry, &tracker->census.processes)
+        ((struct process *)entry->value.pointer)->needs_mappings = true;
+}
+
+void tracker_fork(struct tracker *tracker, int64_t time, struct task_id task, struct task_id parent)
+{
+    struct census *census = &tracker->census;
+    const struct thread *known = census_thread(census, task);
+    if (known && time - known->known_since < SAME_BIRTH)
+        return;
+    struct process *stale = task.pid == task.tid ? census_process(census, task.pid) : NULL;
+    if (stale)
+        census_end_process(census, time, stale);
+
+    const struct thread *creator = census_thread(census, parent);
+    const struct process *parent_process = census_process(census, parent.pid);
+    if (!creator && parent_process)
+        creator = parent_process->threads;
+    census_add(census, time, time, task, creator);
+}
+
+void tracker_exec(struct tracker *tracker, int64_t time, pid_t pid, const char *name)
+{
+    struct census *census = &tracker->census;
+    struct thread *survivor = thread_of(tracker, time, (struct task_id){pid, pid});
+    struct process *process = survivor->process;
+    for (struct thread *thread = process->threads, *next; thread; thread = next) {
+        next = thread->next;
+        if (thread != survivor)
+            census_end_thread(census, time, thread);
+    }
+    census_replace_image(census, process);
+    census_name_thread(census, survivor, name);
+    census_describe_process(census, process, name);
+}
+
+void tracker_rename(struct tracker *tracker, int64_t time, struct task_id task, const char *name)
+{
+    census_name_thread(&tracker->census, thread_of(tracker, time, task), name);
+}
+
+void tracker_exit(struct tracker *tracker, int64_t time, struct task_id task)
+{
+    struct thread *thread = census_thread(&tracker->census, task);
+    if (thread)
+        census_end_thread(&tracker->census, time, thread);
+}
+
+void tracker_map(struct tracker *tracker, int64_t time, pid_t pid,
+                 const struct raw_mapping *mapping)
+{
+    space_map(process_of(tracker, time, pid)->space, time, mapping);
+}
+
+/* A record is stamped a moment before it is published, so one may arrive microseconds out of turn.
+ * Samples are promised in order of time. */
+static void add_samples(struct tracker *tracker, struct sample_row row, int64_t count)
+{
+    if (row.ts < tracker->last_sample_time)
+        row.ts = tracker->last_sample_time;
+    tracker->last_sample_time = row.ts;
+    for (int64_t i = 0; i < count; i++)
+        catalog_add_sample(tracker->census.catalog, &row);
+}
+
+struct stack_outcome tracker_sample(struct tracker *tracker, const struct sample_event *sample)
+{
+    struct thread *thread = thread_of(tracker, sample->time, sample->task);
+    read_missing_mappings(thread->process);
+    struct stack_outcome outcome =
+        resolver_resolve(tracker->resolver, thread->process->space, &thread->last_stack,
+                         sample->time, &sample->stack);
+    bool is_cut = outcome.end != UNWIND_COMPLETE;
+    int64_t count = (int64_t)sample->repeats + 1;
+    if (is_cut)
+        catalog_count(tracker->census.catalog, STAT_CUT_STACKS, count);
+    struct sample_row row = {.ts = sample->time,
+                             .weight = sample->weight,
+                             .metric_id = sample->metric_id,
+                             .callsite_id = outcome.callsite_id,
+                             .thread_id = thread->row.id,
+                             .cpu = sample->cpu,
+                             .cpu_mode =
+                                 sample->stack.kernel_count ? CPU_MODE_KERNEL : CPU_MODE_USER,
+                             .unwind_error = is_cut ? (uint8_t)outcome.end : 0};
+    add_samples(tracker, row, count);
+    return outcome;
+}
+
+void tracker_deduce_kernel(struct tracker *tracker, int64_t time, uint32_t thread_id,
+                           uint32_t metric_id, int64_t count)
+{
+    if (count <= 0)
+        return;
+    struct sample_row row = {.ts = time,
+                             .weight = 1,
+                             .metric_id = metric_id,
+                             .callsite_id = resolver_unsampled_kernel(tracker->resolver),
+                             .thread_id = thread_id,
+                             .cpu = -1,
+                             .cpu_mode = CPU_MODE_KERNEL};
+    add_samples(tracker, row, count);
+    catalog_count(tracker->census.catalog, STAT_DEDUCED_SAMPLES, count);
+}
+
+name_requests tracker_settle(struct tracker *tracker, int64_t time)
+{
+    struct census *census = &tracker->census;
+    AUTO_VECTOR process_list processes = census_list_processes(census);
+    VECTOR_EACH (each, &processes) {
+        struct process *process = *each;
+        generated_settle(&process->space->generated, census->catalog);
+        /* The first time, its last events may still be in a ring. */
+        bool seems_gone = kill((pid_t)process->row.pid, 0) != 0 && errno == ESRCH;
+        if (seems_gone && process->seemed_gone)
+            census_end_process(census, time, process);
+        else
+            process->seemed_gone = seems_gone;
+    }
+    return resolver_take_requests(tracker->resolver);
+}
