@@ -7,6 +7,7 @@
 struct jit_line {
     uint32_t offset, line;
     const char *file;
+    size_t file_size; /* as it was written */
 };
 
 struct jit_code {

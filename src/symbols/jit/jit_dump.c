@@ -1,4 +1,5 @@
 /* The format is tools/perf/Documentation/jitdump-specification.txt of Linux. */
+#include "base/utf8.h"
 #include "symbols/jit/jit_file.h"
 
 enum {
@@ -10,6 +11,8 @@ enum {
     LONGEST_LINE_TABLE = 64 * 1024 * 1024,
     SHORTEST_LINE_ENTRY = 17,
     ELF_HEADER_SIZE = 0x40,
+    GARBLED_BYTES = 16,
+    LARGEST_CODE = 1 << 28,
 };
 
 enum record_kind {
@@ -46,6 +49,48 @@ static bool read_file_header(struct jit_file *file)
     return !file->is_abandoned;
 }
 
+static bool is_text(const char *bytes, size_t size)
+{
+    for (size_t at = 0; at < size;) {
+        uint32_t code = 0;
+        at += utf8_decode(bytes + at, size - at, &code);
+        if (code == UTF8_INVALID || code < ' ')
+            return false;
+    }
+    return true;
+}
+
+/* Node 20 frees a file's name before it writes it, which garbles the first bytes. The name of the
+ * code ends in "FILE:LINE:COLUMN", so most often it can be had from there. Else gives NULL. */
+static const char *mend_file_name(struct jit_file *file, const struct jit_line *line, const char *code_name)
+{
+    size_t size = line->file_size;
+    if (!line->file || is_text(line->file, size))
+        return line->file;
+    const char *end = strrchr(code_name, ':');
+    end = end ? memrchr(code_name, ':', (size_t)(end - code_name)) : NULL;
+    size_t intact = size > GARBLED_BYTES ? size - GARBLED_BYTES : 0;
+    if (!end || (size_t)(end - code_name) <= size || *(end - size - 1) != ' ' ||
+        memcmp(end - intact, line->file + size - intact, intact) != 0)
+        return NULL;
+    return jit_file_keep(file, end - size, size);
+}
+
+static void attach_lines(struct jit_file *file, struct line_list *list, struct jit_code *code)
+{
+    const char *written = NULL;
+    const char *mended = NULL;
+    for (struct jit_line *line = list->lines; line < list->lines + list->count; line++) {
+        if (line->file != written)
+            mended = mend_file_name(file, line, code->name);
+        written = line->file;
+        line->file = mended;
+        line->line = mended ? line->line : 0;
+    }
+    code->lines = list->lines;
+    code->line_count = list->count;
+}
+
 static bool read_load(struct jit_file *file, struct cursor *record, int64_t time)
 {
     struct jit_code code = {.time = time};
@@ -57,10 +102,9 @@ static bool read_load(struct jit_file *file, struct cursor *record, int64_t time
     if (record->failed)
         return false;
     code.name = jit_file_keep(file, name, strlen(name));
-    const struct line_list *list = map_pointer(&file->lines_by_address, code.start);
+    struct line_list *list = map_pointer(&file->lines_by_address, code.start);
     if (list) {
-        code.lines = list->lines;
-        code.line_count = list->count;
+        attach_lines(file, list, &code);
         map_remove(&file->lines_by_address, code.start);
     }
     jit_file_add_code(file, &code);
@@ -89,6 +133,23 @@ static int compare_offsets(const void *left, const void *right)
     return COMPARE(a->offset, b->offset);
 }
 
+/* A garbled name may hold NUL bytes, so a name ends only where the next entry or the padding
+ * begins. Returns its size. */
+static size_t skip_file_name(struct cursor *record, uint64_t code_start, bool is_last)
+{
+    size_t start = record->at;
+    cursor_string(record);
+    size_t end = record->at;
+    while (!record->failed && record->at - start <= GARBLED_BYTES) {
+        struct cursor next = *record;
+        if (is_last ? cursor_left(record) == 0 : cursor_u64(&next) - code_start < LARGEST_CODE)
+            break;
+        if (cursor_string(record)[0] || !is_last)
+            end = record->at;
+    }
+    return record->failed ? 0 : end - start - 1;
+}
+
 static bool read_lines(struct jit_file *file, struct cursor *record)
 {
     uint64_t start = cursor_u64(record);
@@ -99,16 +160,21 @@ static bool read_lines(struct jit_file *file, struct cursor *record)
         arena_alloc(&file->strings.arena, sizeof *list + count * sizeof *list->lines);
     list->count = count;
     const char *source = NULL;
+    size_t source_size = 0;
     bool is_sorted = true;
     for (size_t i = 0; i < count; i++) {
         struct jit_line *line = &list->lines[i];
         line->offset = (uint32_t)(cursor_u64(record) - start);
         line->line = cursor_u32(record);
         cursor_u32(record); /* the discriminator */
-        const char *name = cursor_string(record);
-        if (strcmp(name, "\xff") != 0 && (!source || strcmp(name, source) != 0))
-            source = jit_file_keep(file, name, strlen(name));
+        const uint8_t *name = record->bytes + record->at;
+        size_t size = skip_file_name(record, start, i + 1 == count);
+        if (size != 1 || name[0] != 0xff) { /* which stands for the same name again */
+            source = jit_file_keep(file, name, size);
+            source_size = size;
+        }
         line->file = source;
+        line->file_size = source_size;
         is_sorted &= i == 0 || line[-1].offset <= line->offset;
     }
     if (record->failed)

@@ -1,0 +1,70 @@
+"""Downloads from servers on the loopback interface."""
+
+import os
+import socket
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from harness import need, run
+from symbol_tools import BINARY_DRIVER, REFUSED, build_id, build_sample
+
+
+def fetch(work, port, identity, *, kind="debug", wait=60_000, limit=0, extra=(), status=0):
+    environment = {k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")}
+    environment["DEBUGINFOD_URLS"] = f"http://127.0.0.1:{port}" if port else ""
+    environment["DEBUGINFOD_CACHE_PATH"] = str(work / "cache")
+    environment["DEBUGINFOD_TIMEOUT"] = "600"
+    command = [BINARY_DRIVER, "fetch", identity, kind, wait, limit, *extra]
+    return run(*command, env=environment, status=status, timeout=90)
+
+
+@pytest.fixture(name="silent")
+def listen_silently():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        yield listener.getsockname()[1]
+
+
+@pytest.fixture(name="server")
+def start_debuginfod(work):
+    """The port of a server, and the binary that it has."""
+    need("debuginfod")
+    (work / "served").mkdir()
+    binary = build_sample(work / "served", "-Wl,--build-id")
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = ["debuginfod", "-p", str(port), "-d", work / "index", "-F", binary.parent]
+    environment = {**os.environ, "DEBUGINFOD_URLS": ""}
+    with subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL) as server:
+        try:
+            for attempt in range(300):  # each with a cache of its own, since misses are cached
+                folder = work / f"attempt-{attempt}"
+                folder.mkdir()
+                if fetch(folder, port, build_id(binary), status=None).returncode == 0:
+                    break
+                time.sleep(0.1)
+            yield port, binary
+        finally:
+            server.kill()
+
+
+def test_a_real_server(work, server):
+    port, binary = server
+    identity = build_id(binary)
+    assert "larger than the limit" in fetch(work, port, identity, limit=100, status=REFUSED).stderr
+    for kind in ["debug", "executable"]:
+        path = Path(fetch(work, port, identity, kind=kind).stdout.strip())
+        assert path.read_bytes() == binary.read_bytes()
+    assert "no server" in fetch(work, port, "ab" * 20, status=REFUSED).stderr
+
+
+def test_a_silent_server_is_left(work, silent):
+    assert "took too long" in fetch(work, silent, "ab" * 20, wait=500, status=REFUSED).stderr
+    assert "canceled" in fetch(work, silent, "ab" * 20, extra=["cancel"], status=REFUSED).stderr
+
+
+def test_nothing_is_asked_without_a_server_or_with_a_bad_id(work, silent):
+    fetch(work, None, "ab" * 20, status=REFUSED)
+    assert "hexadecimal" in fetch(work, silent, "../x", status=REFUSED).stderr
+    assert not (work / "cache").exists()
