@@ -62,7 +62,8 @@ static bool is_text(const char *bytes, size_t size)
 
 /* Node 20 frees a file's name before it writes it, which garbles the first bytes. The name of the
  * code ends in "FILE:LINE:COLUMN", so most often it can be had from there. Else gives NULL. */
-static const char *mend_file_name(struct jit_file *file, const struct jit_line *line, const char *code_name)
+static const char *mend_file_name(struct jit_file *file, const struct jit_line *line,
+                                  const char *code_name)
 {
     size_t size = line->file_size;
     if (!line->file || is_text(line->file, size))
