@@ -20,6 +20,7 @@
 /* Those that the headers may lack. */
 int __sigaction(int number, const struct sigaction *action, struct sigaction *old);
 int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void), void *dso);
+// NOLINTNEXTLINE(readability-redundant-declaration): only glibc 2.34 and later declare it
 int execveat(int directory, const char *path, char *const arguments[], char *const environment[],
              int flags);
 

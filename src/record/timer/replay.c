@@ -27,7 +27,7 @@ static size_t tail_size(const struct wire_record *record)
 
 static bool on_fork(struct replay *replay, const struct wire_record *record)
 {
-    tasks_fork(&replay->tasks, record->task, ((const struct wire_birth *)record)->parent);
+    roster_fork(&replay->roster, record->task, ((const struct wire_birth *)record)->parent);
     return true;
 }
 
@@ -35,7 +35,7 @@ static bool on_image(struct replay *replay, const struct wire_record *record)
 {
     const struct wire_birth *birth = (const struct wire_birth *)record;
     replay->heard_agent = true;
-    tasks_begin_program(&replay->tasks, record->task, birth->parent, tail_of(record));
+    roster_begin_program(&replay->roster, record->task, birth->parent, tail_of(record));
     return true;
 }
 
@@ -45,37 +45,37 @@ static bool on_exec(struct replay *replay, const struct wire_record *record)
     if (exec->obstacle >= WIRE_OBSTACLES)
         return false;
     /* The child's own agent was quicker. */
-    if (record->kind == WIRE_SPAWN && tasks_know_process(&replay->tasks, record->task))
+    if (record->kind == WIRE_SPAWN && roster_know_process(&replay->roster, record->task))
         return true;
-    tasks_expect_program(&replay->tasks, record->task, exec->parent, tail_of(record),
-                         exec->obstacle);
+    roster_expect_program(&replay->roster, record->task, exec->parent, tail_of(record),
+                          exec->obstacle);
     return true;
 }
 
 static bool on_exec_failed(struct replay *replay, const struct wire_record *record)
 {
-    tasks_cancel_program(&replay->tasks, record->task);
+    roster_cancel_program(&replay->roster, record->task);
     return true;
 }
 
 static bool on_rename(struct replay *replay, const struct wire_record *record)
 {
-    struct tasks *tasks = &replay->tasks;
-    const struct agent_thread *thread = tasks_thread(tasks, record->task);
+    struct roster *roster = &replay->roster;
+    const struct agent_thread *thread = roster_thread(roster, record->task);
     if (thread)
-        tracker_rename(tasks->tracker, tasks->now, thread->id, tail_of(record));
+        tracker_rename(roster->tracker, roster->now, thread->id, tail_of(record));
     return true;
 }
 
 static bool on_thread_exit(struct replay *replay, const struct wire_record *record)
 {
-    tasks_end_thread(&replay->tasks, record->task);
+    roster_end_thread(&replay->roster, record->task);
     return true;
 }
 
 static bool on_process_exit(struct replay *replay, const struct wire_record *record)
 {
-    tasks_end_process(&replay->tasks, record->task);
+    roster_end_process(&replay->roster, record->task);
     return true;
 }
 
@@ -85,15 +85,15 @@ static bool on_mapping(struct replay *replay, const struct wire_record *record)
     if (mapping->start >= mapping->end || mapping->end > INT64_MAX ||
         mapping->file_offset > INT64_MAX)
         return false;
-    struct tasks *tasks = &replay->tasks;
-    const struct agent_process *process = tasks_process(tasks, record->task);
+    struct roster *roster = &replay->roster;
+    const struct agent_process *process = roster_process(roster, record->task);
     struct raw_mapping raw = {.start = mapping->start,
                               .end = mapping->end,
                               .file_offset = mapping->file_offset,
                               .inode = mapping->inode,
                               .path = tail_of(record)};
     if (process)
-        tracker_map(tasks->tracker, tasks->now, process->pid, &raw);
+        tracker_map(roster->tracker, roster->now, process->pid, &raw);
     return true;
 }
 
@@ -111,7 +111,7 @@ static bool edit_stack(struct agent_thread *thread, const struct wire_stack *edi
 
 static bool on_frames(struct replay *replay, const struct wire_record *record)
 {
-    struct agent_thread *thread = tasks_thread(&replay->tasks, record->task);
+    struct agent_thread *thread = roster_thread(&replay->roster, record->task);
     return !thread || edit_stack(thread, (const struct wire_stack *)record);
 }
 
@@ -120,7 +120,7 @@ static bool on_frames(struct replay *replay, const struct wire_record *record)
 static bool could_have_run(const struct replay *replay, uint32_t periods)
 {
     const struct replay_options *options = &replay->options;
-    int64_t per_cpu = (replay->tasks.now - options->start + SECOND) / options->period_ns + 1;
+    int64_t per_cpu = (replay->roster.now - options->start + SECOND) / options->period_ns + 1;
     return periods > 0 && periods <= per_cpu &&
            replay->periods + periods <= 2 * per_cpu * options->cpu_count + replay->stacks;
 }
@@ -128,7 +128,7 @@ static bool could_have_run(const struct replay *replay, uint32_t periods)
 static bool on_sample(struct replay *replay, const struct wire_record *record)
 {
     const struct wire_stack *sample = (const struct wire_stack *)record;
-    struct agent_thread *thread = tasks_thread(&replay->tasks, record->task);
+    struct agent_thread *thread = roster_thread(&replay->roster, record->task);
     if (!thread)
         return true;
     if (!edit_stack(thread, sample) || sample->end < UNWIND_COMPLETE || sample->end > UNWIND_LOOP ||
@@ -139,7 +139,7 @@ static bool on_sample(struct replay *replay, const struct wire_record *record)
     for (size_t i = 0; i < depth; i++)
         replay->walked.items[i] = thread->stack.items[depth - 1 - i];
     struct sample_event event = {
-        .time = replay->tasks.now,
+        .time = replay->roster.now,
         .task = thread->id,
         .cpu = sample->cpu < 0 ? -1 : sample->cpu,
         .metric_id = replay->options.metric_id,
@@ -147,7 +147,7 @@ static bool on_sample(struct replay *replay, const struct wire_record *record)
         .repeats = sample->periods - 1,
         .stack = {.walked = replay->walked.items, .walked_count = depth, .walked_end = sample->end},
     };
-    tracker_sample(replay->tasks.tracker, &event);
+    tracker_sample(replay->roster.tracker, &event);
     replay->stacks++;
     replay->periods += sample->periods;
     catalog_count(replay->catalog, STAT_TIMER_OVERRUNS, event.repeats);
@@ -157,10 +157,10 @@ static bool on_sample(struct replay *replay, const struct wire_record *record)
 
 static bool on_gap(struct replay *replay, const struct wire_record *record)
 {
-    const struct agent_process *process = tasks_process(&replay->tasks, record->task);
+    const struct agent_process *process = roster_process(&replay->roster, record->task);
     enum gap gap = record->kind == WIRE_NO_TIMER ? GAP_NO_TIMER : GAP_SIGNAL_HELD;
     if (process)
-        gaps_note(&replay->tasks.gaps, gap, process->name);
+        gaps_note(&replay->roster.gaps, gap, process->name);
     return true;
 }
 
@@ -203,8 +203,8 @@ static bool is_well_formed(const struct wire_record *record)
 void replay_record(void *context, const struct wire_record *record)
 {
     struct replay *replay = context;
-    if (replay->tasks.now < record->time)
-        replay->tasks.now = record->time;
+    if (replay->roster.now < record->time)
+        replay->roster.now = record->time;
     if (!is_well_formed(record) || !kinds[record->kind].handle(replay, record))
         catalog_count(replay->catalog, STAT_SKIPPED_RECORDS, 1);
 }
@@ -216,12 +216,12 @@ void replay_init(struct replay *replay, const struct replay_options *options,
     *replay = (struct replay){
         .options = *options,
         .catalog = catalog,
-        .tasks = {.tracker = tracker, .gaps.catalog = catalog, .now = options->start},
+        .roster = {.tracker = tracker, .gaps.catalog = catalog, .now = options->start},
     };
 }
 
 void replay_free(struct replay *replay)
 {
-    tasks_free(&replay->tasks);
+    roster_free(&replay->roster);
     vector_free(&replay->walked);
 }

@@ -2,7 +2,7 @@
  * table of replay.c. */
 #pragma once
 
-#include "record/timer/tasks.h"
+#include "record/timer/roster.h"
 
 struct replay_options {
     uint32_t metric_id;
@@ -12,7 +12,7 @@ struct replay_options {
 
 struct replay {
     struct replay_options options;
-    struct tasks tasks;
+    struct roster roster;
     struct catalog *catalog;
     VECTOR(uint64_t) walked;
     int64_t stacks, periods; /* the samples taken, and those that they stand for */

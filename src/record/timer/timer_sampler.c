@@ -83,8 +83,8 @@ static void drain(struct sampler *sampler, int64_t horizon)
     inbox_collect(&timer->inbox, now + COLLECTION_TIME);
     inbox_free_abandoned(&timer->inbox, is_gone);
     inbox_deliver(&timer->inbox, horizon, replay_record, &timer->replay);
-    tasks_settle(&timer->replay.tasks, horizon);
-    tasks_poll(&timer->replay.tasks, is_gone);
+    roster_settle(&timer->replay.roster, horizon);
+    roster_poll(&timer->replay.roster, is_gone);
     count_losses(timer);
 }
 
@@ -104,9 +104,9 @@ static void finish(struct sampler *sampler)
 {
     struct timer_sampler *timer = timer_of(sampler);
     timer->shared.segment.header->state = WIRE_CLOSED;
-    tasks_settle(&timer->replay.tasks, INT64_MAX);
+    roster_settle(&timer->replay.roster, INT64_MAX);
     if (timer->expects_agent && !timer->replay.heard_agent)
-        gaps_note(&timer->replay.tasks.gaps, (enum gap)WIRE_NO_OBSTACLE, timer->program);
+        gaps_note(&timer->replay.roster.gaps, (enum gap)WIRE_NO_OBSTACLE, timer->program);
     note_rate(timer);
 }
 
@@ -243,7 +243,7 @@ char **timer_sampler_environment(struct sampler *sampler, char *const *environme
         timer->environment = mem_alloc(size, 1);
         wire_environment_add(&invitation, environment, timer->environment, size);
     } else {
-        gaps_note(&timer->replay.tasks.gaps, (enum gap)obstacle, timer->program);
+        gaps_note(&timer->replay.roster.gaps, (enum gap)obstacle, timer->program);
         timer->environment = copy_environment(environment);
     }
     return timer->environment;

@@ -28,7 +28,7 @@ struct agent_process {
 };
 
 /* Start it as all zeroes but for the tracker and the catalog of `gaps`. */
-struct tasks {
+struct roster {
     struct tracker *tracker;
     struct gaps gaps;
     struct map processes;
@@ -36,24 +36,24 @@ struct tasks {
     pid_t made_up_ids;
 };
 
-void tasks_free(struct tasks *tasks);
+void roster_free(struct roster *roster);
 
 /* Each of these makes what it has not heard of, and gives NULL if the process has ended. */
-struct agent_process *tasks_process(struct tasks *tasks, struct wire_task task);
-struct agent_thread *tasks_thread(struct tasks *tasks, struct wire_task task);
+struct agent_process *roster_process(struct roster *roster, struct wire_task task);
+struct agent_thread *roster_thread(struct roster *roster, struct wire_task task);
 
-bool tasks_know_process(const struct tasks *tasks, struct wire_task task);
-void tasks_fork(struct tasks *tasks, struct wire_task task, struct wire_task parent);
-void tasks_expect_program(struct tasks *tasks, struct wire_task task, struct wire_task parent,
-                          const char *path, enum wire_obstacle obstacle);
-void tasks_cancel_program(struct tasks *tasks, struct wire_task task);
-void tasks_begin_program(struct tasks *tasks, struct wire_task task, struct wire_task parent,
-                         const char *name);
-void tasks_end_thread(struct tasks *tasks, struct wire_task task);
-void tasks_end_process(struct tasks *tasks, struct wire_task task);
+bool roster_know_process(const struct roster *roster, struct wire_task task);
+void roster_fork(struct roster *roster, struct wire_task task, struct wire_task parent);
+void roster_expect_program(struct roster *roster, struct wire_task task, struct wire_task parent,
+                           const char *path, enum wire_obstacle obstacle);
+void roster_cancel_program(struct roster *roster, struct wire_task task);
+void roster_begin_program(struct roster *roster, struct wire_task task, struct wire_task parent,
+                          const char *name);
+void roster_end_thread(struct roster *roster, struct wire_task task);
+void roster_end_process(struct roster *roster, struct wire_task task);
 
 /* Notes which processes are gone by now. */
-void tasks_poll(struct tasks *tasks, bool (*is_gone)(int32_t pid));
+void roster_poll(struct roster *roster, bool (*is_gone)(int32_t pid));
 /* Once all records from before `horizon` are in: ends the processes that were gone by then, and
  * gives up on agents that cannot come. */
-void tasks_settle(struct tasks *tasks, int64_t horizon);
+void roster_settle(struct roster *roster, int64_t horizon);

@@ -1,0 +1,260 @@
+#include "record/timer/roster.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+
+/* An exec that has not failed by then has worked. */
+#define EXEC_PATIENCE (100 * MILLISECOND)
+
+enum {
+    /* Above every id that Linux gives. */
+    FIRST_MADE_UP_ID = 5000000,
+    MADE_UP_IDS = 1000000000,
+};
+
+static uint64_t key_of(struct wire_task task)
+{
+    return map_pair(task.pid_space, (uint32_t)task.pid);
+}
+
+static struct agent_process *find_live(const struct roster *roster, struct wire_task task)
+{
+    struct agent_process *process = map_pointer(&roster->processes, key_of(task));
+    return process && !process->has_ended ? process : NULL;
+}
+
+bool roster_know_process(const struct roster *roster, struct wire_task task)
+{
+    return map_find(&roster->processes, key_of(task));
+}
+
+/* The ids of another PID namespace would clash with ours. */
+static pid_t id_for_tracker(struct roster *roster, uint32_t pid_space, int32_t id)
+{
+    if (pid_space == 0)
+        return id;
+    if (roster->made_up_ids == 0) {
+        catalog_note(roster->gaps.catalog, "timer-pid-namespace",
+                     "Processes and threads in another PID namespace have made-up ids, from %d up.",
+                     FIRST_MADE_UP_ID);
+    }
+    roster->made_up_ids = roster->made_up_ids % MADE_UP_IDS + 1;
+    return FIRST_MADE_UP_ID + roster->made_up_ids - 1;
+}
+
+/* That thread if it lives, or else any of its process. */
+static const struct agent_thread *find_parent(const struct roster *roster, struct wire_task parent)
+{
+    const struct agent_process *process = find_live(roster, parent);
+    if (!process || process->threads.count == 0)
+        return NULL;
+    const struct agent_thread *thread = map_pointer(&process->threads, (uint32_t)parent.tid);
+    return thread ? thread : map_next(&process->threads, NULL)->value.pointer;
+}
+
+static struct agent_thread *add_thread(struct roster *roster, struct agent_process *process,
+                                       int32_t tid, const struct agent_thread *parent)
+{
+    struct agent_thread *thread = NEW(struct agent_thread);
+    thread->id.pid = process->pid;
+    thread->id.tid = tid == process->task.pid
+                         ? process->pid
+                         : id_for_tracker(roster, process->task.pid_space, tid);
+    map_insert(&process->threads, (uint32_t)tid, NULL)->pointer = thread;
+    if (parent)
+        tracker_fork(roster->tracker, roster->now, thread->id, parent->id);
+    return thread;
+}
+
+static void free_thread(struct agent_thread *thread)
+{
+    vector_free(&thread->stack);
+    free(thread);
+}
+
+static void forget_threads(struct agent_process *process)
+{
+    MAP_EACH (entry, &process->threads)
+        free_thread(entry->value.pointer);
+    map_free(&process->threads);
+    process->threads = (struct map){0};
+}
+
+static void free_process(struct agent_process *process)
+{
+    forget_threads(process);
+    free(process->next_program);
+    free(process);
+}
+
+static void switch_program(struct roster *roster, struct agent_process *process, const char *name)
+{
+    snprintf(process->name, sizeof process->name, "%s", name);
+    tracker_exec(roster->tracker, roster->now, process->pid, process->name);
+    forget_threads(process);
+    add_thread(roster, process, process->task.pid, NULL);
+    free(TAKE(process->next_program));
+}
+
+static void give_up_on_agent(struct roster *roster, struct agent_process *process)
+{
+    gaps_note(&roster->gaps, (enum gap)process->obstacle, process->next_program);
+    switch_program(roster, process, path_basename(process->next_program));
+}
+
+static void end_process(struct roster *roster, struct agent_process *process)
+{
+    if (process->next_program)
+        give_up_on_agent(roster, process);
+    MAP_EACH (entry, &process->threads) {
+        const struct agent_thread *thread = entry->value.pointer;
+        tracker_exit(roster->tracker, roster->now, thread->id);
+    }
+    forget_threads(process);
+    process->has_ended = true;
+}
+
+static void remove_process(struct roster *roster, struct agent_process *process)
+{
+    end_process(roster, process);
+    map_remove(&roster->processes, key_of(process->task));
+    free_process(process);
+}
+
+/* Takes the place of an earlier one with that pid. `parent` may be NULL. */
+static struct agent_process *add_process(struct roster *roster, struct wire_task task,
+                                         const struct wire_task *parent)
+{
+    struct agent_process *process = map_pointer(&roster->processes, key_of(task));
+    if (process)
+        remove_process(roster, process);
+    const struct agent_thread *parent_thread = parent ? find_parent(roster, *parent) : NULL;
+    process = NEW(struct agent_process);
+    process->task = task;
+    process->pid = id_for_tracker(roster, task.pid_space, task.pid);
+    const struct agent_process *parent_process = parent ? find_live(roster, *parent) : NULL;
+    if (parent_process)
+        memcpy(process->name, parent_process->name, sizeof process->name);
+    add_thread(roster, process, task.pid, parent_thread);
+    map_insert(&roster->processes, key_of(task), NULL)->pointer = process;
+    return process;
+}
+
+void roster_free(struct roster *roster)
+{
+    MAP_EACH (entry, &roster->processes)
+        free_process(entry->value.pointer);
+    map_free(&roster->processes);
+}
+
+struct agent_process *roster_process(struct roster *roster, struct wire_task task)
+{
+    return roster_know_process(roster, task) ? find_live(roster, task)
+                                             : add_process(roster, task, NULL);
+}
+
+static struct agent_thread *thread_made_by(struct roster *roster, struct wire_task task,
+                                           int32_t parent_tid)
+{
+    struct agent_process *process = roster_process(roster, task);
+    if (!process)
+        return NULL;
+    struct agent_thread *thread = map_pointer(&process->threads, (uint32_t)task.tid);
+    if (thread)
+        return thread;
+    struct wire_task parent = {task.pid_space, task.pid, parent_tid};
+    return add_thread(roster, process, task.tid,
+                      task.tid == task.pid ? NULL : find_parent(roster, parent));
+}
+
+struct agent_thread *roster_thread(struct roster *roster, struct wire_task task)
+{
+    return thread_made_by(roster, task, task.pid);
+}
+
+/* A thread may be known already, because its maker has named it. */
+void roster_fork(struct roster *roster, struct wire_task task, struct wire_task parent)
+{
+    if (task.tid == task.pid)
+        add_process(roster, task, &parent);
+    else
+        thread_made_by(roster, task, parent.tid);
+}
+
+/* The exec is the first that is heard of a child of vfork or posix_spawn. */
+static struct agent_process *process_at_exec(struct roster *roster, struct wire_task task,
+                                             struct wire_task parent)
+{
+    struct agent_process *process = find_live(roster, task);
+    return process ? process : add_process(roster, task, &parent);
+}
+
+void roster_expect_program(struct roster *roster, struct wire_task task, struct wire_task parent,
+                           const char *path, enum wire_obstacle obstacle)
+{
+    struct agent_process *process = process_at_exec(roster, task, parent);
+    free(process->next_program);
+    process->next_program = mem_strdup(path);
+    process->obstacle = obstacle;
+    process->exec_time = roster->now;
+}
+
+void roster_cancel_program(struct roster *roster, struct wire_task task)
+{
+    struct agent_process *process = find_live(roster, task);
+    if (process)
+        free(TAKE(process->next_program));
+}
+
+void roster_begin_program(struct roster *roster, struct wire_task task, struct wire_task parent,
+                          const char *name)
+{
+    switch_program(roster, process_at_exec(roster, task, parent), name);
+}
+
+void roster_end_thread(struct roster *roster, struct wire_task task)
+{
+    struct agent_process *process = find_live(roster, task);
+    struct agent_thread *thread =
+        process ? map_pointer(&process->threads, (uint32_t)task.tid) : NULL;
+    if (!thread)
+        return;
+    tracker_exit(roster->tracker, roster->now, thread->id);
+    map_remove(&process->threads, (uint32_t)task.tid);
+    free_thread(thread);
+}
+
+void roster_end_process(struct roster *roster, struct wire_task task)
+{
+    struct agent_process *process = find_live(roster, task);
+    if (process)
+        end_process(roster, process);
+}
+
+void roster_poll(struct roster *roster, bool (*is_gone)(int32_t pid))
+{
+    MAP_EACH (entry, &roster->processes) {
+        struct agent_process *process = entry->value.pointer;
+        if (!process->gone_at &&
+            (process->task.pid_space ? process->has_ended : is_gone(process->task.pid)))
+            process->gone_at = clock_now();
+    }
+}
+
+void roster_settle(struct roster *roster, int64_t horizon)
+{
+    AUTO_VECTOR VECTOR(struct agent_process *) gone = {0};
+    MAP_EACH (entry, &roster->processes) {
+        struct agent_process *process = entry->value.pointer;
+        if (process->next_program && process->obstacle != WIRE_NO_OBSTACLE &&
+            process->exec_time < horizon - EXEC_PATIENCE)
+            give_up_on_agent(roster, process);
+        if (process->gone_at && process->gone_at < horizon)
+            vector_push(&gone, process);
+    }
+    VECTOR_EACH (process, &gone) {
+        if (roster->now < (*process)->gone_at)
+            roster->now = (*process)->gone_at;
+        remove_process(roster, *process);
+    }
+}
