@@ -5,7 +5,7 @@ if(TARE_IN_PROGRAM_ONLY)
 endif()
 
 set(modules)
-foreach(name record stacks export analysis store symbols unwind base)
+foreach(name cli record stacks export analysis store symbols unwind base)
     if(TARGET tare_${name})
         list(APPEND modules tare_${name})
     endif()

@@ -69,6 +69,12 @@ static struct error *parse_short(struct arguments *arguments, const char *letter
     return NULL;
 }
 
+/* "-- text" is not one: SQL may start with a comment. */
+static bool is_option(const char *word)
+{
+    return word[0] == '-' && word[1] != '\0' && strncmp(word, "-- ", 3) != 0;
+}
+
 struct error *arguments_parse(const struct command *command, char **words,
                               struct arguments *arguments)
 {
@@ -76,7 +82,7 @@ struct error *arguments_parse(const struct command *command, char **words,
     bool options_ended = false;
     for (char **next = words; *next && !arguments->wants_help;) {
         char *word = *next++;
-        if (options_ended || word[0] != '-' || word[1] == '\0') {
+        if (options_ended || !is_option(word)) {
             vector_push(&arguments->operands, word);
             options_ended |= command->wraps_program;
         } else if (strcmp(word, "--") == 0) {

@@ -14,7 +14,9 @@ APP = "/opt/app"
 
 Call = namedtuple("Call", "name file line", defaults=(None, 0))
 # `calls` are outermost first; `symbol` is the name of a frame that has none of them.
-Frame = namedtuple("Frame", "calls library pc symbol start size", defaults=(APP, 0, None, None, None))
+Frame = namedtuple(
+    "Frame", "calls library pc symbol start size", defaults=(APP, 0, None, None, None)
+)
 Sample = namedtuple("Sample", "stack weight thread ts metric")
 
 
@@ -62,7 +64,8 @@ class MadeProfile:
 
     def _write_source(self, db):
         db.execute(
-            "INSERT INTO source (id, format, start_ts, end_ts, complete) VALUES (0, 'tare', ?, ?, 1)",
+            "INSERT INTO source (id, format, start_ts, end_ts, complete)"
+            " VALUES (0, 'tare', ?, ?, 1)",
             (START, START + 10**10),
         )
         db.executemany("INSERT INTO metadata VALUES (0, ?, ?)", self.metadata.items())
@@ -91,7 +94,15 @@ class MadeProfile:
             db.execute(
                 "INSERT INTO sample (id, metric_id, callsite_id, weight, ts, thread_id, cpu_mode,"
                 " perf_sample_id) VALUES (?, ?, ?, ?, ?, ?, 2, ?)",
-                (index, metric, leaf, sample.weight, sample.ts, self.threads[sample.thread] + 1, index),
+                (
+                    index,
+                    metric,
+                    leaf,
+                    sample.weight,
+                    sample.ts,
+                    self.threads[sample.thread] + 1,
+                    index,
+                ),
             )
         db.executemany(
             "INSERT INTO callsite VALUES (?, ?, ?, ?)", ((i, *key) for key, i in callsites.items())
@@ -112,7 +123,9 @@ class MadeProfile:
         for item, index in frames.items():
             first = len(symbols) if item.calls else None
             for call in reversed(item.calls):
-                symbols.append((len(symbols), first, string(call.name), string(call.file), call.line))
+                symbols.append(
+                    (len(symbols), first, string(call.name), string(call.file), call.line)
+                )
             mapping = number(mappings, item.library)
             db.execute(
                 "INSERT INTO frame VALUES (?, ?, ?, ?, ?, ?, ?, NULL)",

@@ -189,6 +189,10 @@ static struct error *run(struct snapshot *snapshot, const struct request *reques
     };
     (bottom_up ? draw_bottom_up : draw_top_down)(&drawing);
     vector_free(&drawing.ancestors);
+    if (table_rows(&report->table) > 1)
+        report_remark(report, REMARK_FOOTNOTE,
+                      "A row without a branch of its own %s the row above.",
+                      bottom_up ? "calls" : "is called by");
     if (drawing.dropped_light)
         report_remark(report, REMARK_OMISSION, "Calls under %g%% are left out; see --threshold.",
                       threshold);

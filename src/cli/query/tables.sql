@@ -1,4 +1,4 @@
 SELECT name, type FROM sqlite_master WHERE type IN ('table', 'view')
 UNION ALL SELECT name, type FROM sqlite_temp_master WHERE type IN ('table', 'view')
-UNION ALL VALUES ('experimental_flamegraph', 'function')
+UNION ALL SELECT 'experimental_flamegraph', 'function'
 ORDER BY name;
