@@ -5,10 +5,6 @@
 #include <stdatomic.h>
 #include <sys/auxv.h>
 
-/* Weak, so that the agent loads and passes calls on even in a musl program, which a parent that it
- * has no hold on may hand it to. */
-#pragma weak _r_debug
-
 enum {
     OLD_VERSION = 0x8000
 };

@@ -14,6 +14,10 @@
 #include <threads.h>
 #include <unistd.h>
 
+/* Weak, so that the agent loads and passes calls on even in a musl program, which a parent that it
+ * has no hold on may hand it to. */
+#pragma weak _r_debug
+
 /* Marks a function that takes the place of libc's. */
 #define HOOK __attribute__((visibility("default")))
 

@@ -57,8 +57,10 @@ void gaps_note(struct gaps *gaps, enum gap gap, const char *program)
                                    tally->names[i]);
     }
     bool is_partial = gap >= GAP_NO_TIMER;
-    catalog_note(gaps->catalog, explanations[gap].topic, "%s %s%s%s: %s. %s",
+    bool perf_would_see = gap != (enum gap)WIRE_PRIVILEGED;
+    catalog_note(gaps->catalog, explanations[gap].topic, "%s %s%s%s: %s.%s",
                  is_partial ? "Samples may be missing from" : "There are no samples of", names,
                  tally->has_more ? " and others" : "", is_partial ? "" : " or any children",
-                 explanations[gap].reason, "Perf events have no such limit; see tare doctor.");
+                 explanations[gap].reason,
+                 perf_would_see ? " Perf events have no such limit; see tare doctor." : "");
 }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "record/timer/outer_pid.h"
 
 /* An exec that has not failed by then has worked. */
 #define EXEC_PATIENCE (100 * MILLISECOND)
@@ -34,9 +35,10 @@ static pid_t id_for_tracker(struct roster *roster, uint32_t pid_space, int32_t i
     if (pid_space == 0)
         return id;
     if (roster->made_up_ids == 0) {
-        catalog_note(roster->gaps.catalog, "timer-pid-namespace",
-                     "Processes and threads in another PID namespace have made-up ids, from %d up.",
-                     FIRST_MADE_UP_ID);
+        catalog_note(
+            roster->gaps.catalog, "timer-pid-namespace",
+            "Threads and brief processes of another PID namespace have made-up ids from %d.",
+            FIRST_MADE_UP_ID);
     }
     roster->made_up_ids = roster->made_up_ids % MADE_UP_IDS + 1;
     return FIRST_MADE_UP_ID + roster->made_up_ids - 1;
@@ -131,7 +133,9 @@ static struct agent_process *add_process(struct roster *roster, struct wire_task
     const struct agent_thread *parent_thread = parent ? find_parent(roster, *parent) : NULL;
     process = NEW(struct agent_process);
     process->task = task;
-    process->pid = id_for_tracker(roster, task.pid_space, task.pid);
+    process->pid = task.pid_space ? outer_pid(task) : task.pid;
+    if (!process->pid)
+        process->pid = id_for_tracker(roster, task.pid_space, task.pid);
     const struct agent_process *parent_process = parent ? find_live(roster, *parent) : NULL;
     if (parent_process)
         memcpy(process->name, parent_process->name, sizeof process->name);
@@ -235,8 +239,7 @@ void roster_poll(struct roster *roster, bool (*is_gone)(int32_t pid))
 {
     MAP_EACH (entry, &roster->processes) {
         struct agent_process *process = entry->value.pointer;
-        if (!process->gone_at &&
-            (process->task.pid_space ? process->has_ended : is_gone(process->task.pid)))
+        if (!process->gone_at && is_gone(process->pid))
             process->gone_at = clock_now();
     }
 }

@@ -1,0 +1,22 @@
+#include "record/timer/outer_pid.h"
+
+#include "base/procfs.h"
+
+#include <sys/stat.h>
+
+pid_t outer_pid(struct wire_task task)
+{
+    AUTO_VECTOR pid_list pids = {0};
+    if (procfs_is_ours())
+        procfs_list("/proc", &pids);
+    /* It is new, so it is likely to be near the end. */
+    for (size_t i = pids.count; i-- > 0;) {
+        struct stat space;
+        int64_t inner;
+        if (stat(procfs_path(pids.items[i], 0, "ns/pid").text, &space) == 0 &&
+            space.st_ino == task.pid_space &&
+            procfs_status_number(pids.items[i], "NSpid", &inner) && inner == task.pid)
+            return pids.items[i];
+    }
+    return 0;
+}

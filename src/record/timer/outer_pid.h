@@ -1,0 +1,9 @@
+/* Finds a process of another PID namespace in ours. */
+#pragma once
+
+#include "wire/records.h"
+
+#include <sys/types.h>
+
+/* 0 if it is gone already, or hidden from us. */
+pid_t outer_pid(struct wire_task task);

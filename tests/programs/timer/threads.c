@@ -1,0 +1,104 @@
+/* Spends its time in threads. */
+#include "modes.h"
+
+#include <limits.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <threads.h>
+
+enum {
+    CROWD = 2000
+};
+
+static pthread_barrier_t barrier;
+
+FRAME static void *named_by_maker(void *unused)
+{
+    burn(0.15);
+    return unused;
+}
+
+FRAME static void *never_sampled(void *unused)
+{
+    prctl(PR_SET_NAME, "idle");
+    return unused;
+}
+
+FRAME static int c11_thread(void *unused)
+{
+    (void)unused;
+    burn(0.15);
+    return 7;
+}
+
+/* As xz does, and as a daemon does that trusts nothing it has inherited. */
+static void kinds(void)
+{
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, NULL);
+    for (int number = 1; number < 32; number++)
+        signal(number, SIG_DFL);
+    pthread_t worker, idler;
+    thrd_t c11;
+    int result;
+    CHECK(pthread_create(&worker, NULL, named_by_maker, NULL) == 0);
+    pthread_setname_np(worker, "worker");
+    CHECK(pthread_create(&idler, NULL, never_sampled, NULL) == 0);
+    CHECK(thrd_create(&c11, c11_thread, NULL) == thrd_success);
+    pthread_join(worker, NULL);
+    pthread_join(idler, NULL);
+    CHECK(thrd_join(c11, &result) == thrd_success && result == 7);
+}
+
+FRAME static void *brief(void *unused)
+{
+    for (double end = thread_seconds() + 0.0005; thread_seconds() < end;)
+        spin(10000);
+    return unused;
+}
+
+FRAME static void *member(void *unused)
+{
+    pthread_barrier_wait(&barrier);
+    return brief(unused);
+}
+
+static void crowd(void)
+{
+    static pthread_t threads[CROWD];
+    pthread_attr_t small;
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, (size_t)PTHREAD_STACK_MIN + 16384);
+    pthread_barrier_init(&barrier, NULL, CROWD);
+    for (int i = 0; i < CROWD; i++)
+        CHECK(pthread_create(&threads[i], &small, member, NULL) == 0);
+    for (int i = 0; i < CROWD; i++)
+        pthread_join(threads[i], NULL);
+}
+
+static long mapped_pages(void)
+{
+    char text[64] = "";
+    FILE *file = fopen("/proc/self/statm", "r");
+    CHECK(file && fgets(text, sizeof text, file));
+    fclose(file);
+    return strtol(text, NULL, 10);
+}
+
+/* One after another, each far shorter than a tick. Prints how many pages the address space grew. */
+static void succession(void)
+{
+    long before = 0;
+    for (int i = 0; i < CROWD; i++) {
+        pthread_t thread;
+        CHECK(pthread_create(&thread, NULL, brief, NULL) == 0);
+        pthread_join(thread, NULL);
+        if (i == 10)
+            before = mapped_pages();
+    }
+    printf("%ld\n", mapped_pages() - before);
+}
+
+MAIN(MODE(kinds), MODE(crowd), MODE(succession))
