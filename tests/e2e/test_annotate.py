@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 
 import pytest
 from harness import PROGRAMS, need, run, tare
@@ -103,3 +104,43 @@ def test_asm_agrees_with_objdump(work, program, prefix):
     # The two spell size suffixes and some aliases differently.
     agreeing = [at for at, text in expected.items() if rows[at]["instruction"][:2] == text[:2]]
     assert len(agreeing) > 0.8 * len(expected)
+
+
+@pytest.mark.parametrize("flags", [(), ("-no-pie",)])
+def test_a_recording_points_at_the_hot_line(work, program, flags):
+    binary, profile = program("hot_line.c", *flags), work / "p.tare"
+    summary = tare("record", "-o", profile, "--", binary).stderr
+    assert tare("report", profile).stdout in summary
+    source = (PROGRAMS / "hot_line.c").read_text().splitlines()
+    hot = next(number for number, text in enumerate(source, 1) if "/* HOT */" in text)
+    assert re.search(rf"churn +hot_line +hot_line\.c:{hot}\n", summary)
+
+    line = max(report("source", "churn", profile), key=lambda row: row["self"])
+    assert (line["line"], line["text"]) == (hot, source[hot - 1])
+    assert line["self_percent"] > 50
+
+    expected = objdump(binary, "churn")
+    rows = report("asm", "churn", profile)
+    assert [int(row["address"], 16) for row in rows] == list(expected)
+    assert sum(row["self"] for row in rows if row["line"] == hot) == line["self"]
+    lines = run("addr2line", "-e", binary, *map(hex, expected)).stdout
+    assert [row["line"] for row in rows] == [int(n) for n in re.findall(r"\.c:(\d+)", lines)]
+
+    call = max(report("asm", "main", profile), key=lambda row: row["total"])
+    assert "<churn>" in objdump(binary, "main")[int(call["address"], 16)]
+    assert report("callers", "churn", profile)[0]["function"] == "main"
+
+
+def test_asm_of_an_inlined_function_and_of_a_rebuilt_binary(work, program):
+    binary, profile = work / "program", work / "p.tare"
+    shutil.copy(program("hot_line.c"), binary)
+    tare("record", "-o", profile, "--", binary, "inlined")
+    rows = report("asm", "spin", profile)
+    assert all(row["code"].startswith("inlined into") for row in rows)
+    assert {os.path.basename(row["file"]) for row in rows} == {"work.h"}
+    spin = next(row for row in report(profile) if row["function"] == "spin")
+    assert sum(row["self"] for row in rows) == spin["self"] > 0
+
+    shutil.copy(program("hot_line.c", "-no-pie"), binary)
+    assert "only addresses are shown" in tare("report", "asm", "spin", profile).stderr
+    assert {row["instruction"] for row in report("asm", "spin", profile)} == {None}

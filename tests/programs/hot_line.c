@@ -1,4 +1,5 @@
-/* Spends nearly all of its time on the line that is marked HOT. */
+/* Spends nearly all of its time on the line that is marked HOT; with an argument, in inlined code.
+ */
 #include "work.h"
 
 FRAME static uint64_t churn(uint64_t state, uint64_t divisor)
@@ -12,6 +13,8 @@ FRAME static uint64_t churn(uint64_t state, uint64_t divisor)
 int main(int count, char **words)
 {
     (void)words;
+    if (count > 1)
+        burn(0.4);
     volatile uint64_t state = 1;
     while (thread_seconds() < 0.4)
         state = churn(state, 1000003 + (uint64_t)count);
