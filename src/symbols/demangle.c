@@ -46,6 +46,20 @@ static bool run_demangler(demangler *demangle, const char *name, int options, st
     return demangle(name, options, append, output) && output->length > 0;
 }
 
+static bool demangle_into(const char *name, struct output *output)
+{
+    if (run_demangler(rust_demangle_callback, name, 0, output) ||
+        run_demangler(cplus_demangle_v3_callback, name, DMGL_NO_RECURSE_LIMIT, output))
+        return true;
+    /* libiberty reads some templated conversion operators only with their empty parameter list. */
+    if (!run_demangler(cplus_demangle_v3_callback, name, DMGL_PARAMS, output))
+        return false;
+    char *parameters = strrchr(output->text, '(');
+    if (parameters && parameters[1] == ')')
+        *parameters = '\0';
+    return true;
+}
+
 static bool is_number(const char *text)
 {
     return text[0] && text[strspn(text, "0123456789")] == '\0';
@@ -82,7 +96,7 @@ static void cut_abi_tags(char *name)
         const char *end = strchr(tag, ']');
         if (!end)
             return;
-        memmove(tag, end + 1, strlen(end));
+        memmove(tag, end + 1, strlen(end + 1) + 1);
     }
 }
 
@@ -103,9 +117,7 @@ const char *demangle_name(struct arena *arena, const char *name)
     /* glibc's names for calls within itself. */
     const char *plain = strncmp(bare, "__GI_", 5) == 0 && bare[5] ? bare + 5 : bare;
     struct output output;
-    if (name_is_mangled(bare) && strlen(bare) <= LONGEST_MANGLED &&
-        (run_demangler(rust_demangle_callback, bare, 0, &output) ||
-         run_demangler(cplus_demangle_v3_callback, bare, DMGL_NO_RECURSE_LIMIT, &output))) {
+    if (name_is_mangled(bare) && strlen(bare) <= LONGEST_MANGLED && demangle_into(bare, &output)) {
         cut_abi_tags(output.text);
         plain = output.text;
         /* An OpenMP region is no clone: it keeps its suffix, as it does in C. */

@@ -57,7 +57,8 @@ static void add_line(struct kernel_symbols *symbols, const char *line)
         symbol.name = marks_end_of_text(symbol.name) ? NULL : symbol.name;
     }
     const char *module = strchr(name + length, '[');
-    if (module++) {
+    if (module) {
+        module++;
         length = strcspn(module, "]");
         const char *last = symbols->last_module;
         if (!last || strncmp(last, module, length) != 0 || last[length])

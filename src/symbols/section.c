@@ -214,6 +214,7 @@ static bool load_zlib(struct section *section, size_t chunk)
         z_stream *stream = NEW(z_stream);
         if (inflateInit(stream) != Z_OK)
             mem_exhausted();
+        inflateValidate(stream, 0); /* the checksum is at the end, which is seldom reached */
         vector_push(&section->checkpoints, stream);
     }
     AUTO_FREE uint8_t *passed = NULL;

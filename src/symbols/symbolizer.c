@@ -127,9 +127,7 @@ bool symbolizer_lookup(struct symbolizer *symbolizer, uint64_t address, struct s
     symbolizer->functions.count = 0;
     for (size_t i = 0; i < place.function_count; i++)
         vector_push(&symbolizer->functions, place.functions[i]);
-    *info = (struct symbol_info){.linkage_name = place.linkage_name,
-                                 .function_start = place.function_start,
-                                 .function_size = place.function_size};
+    *info = (struct symbol_info){.linkage_name = place.linkage_name};
     /* The symbol is the name that callers use: DWARF knows malloc only as __libc_malloc. */
     if (symbol.name && (symbol.size > 0 || !place.linkage_name)) {
         *info = (struct symbol_info){.linkage_name = symbol.name,
@@ -140,6 +138,8 @@ bool symbolizer_lookup(struct symbolizer *symbolizer, uint64_t address, struct s
             vector_push(&symbolizer->functions, (struct source_function){.name = name});
         else if (place.function_count > 0 && !(place.is_fortran && place.linkage_name))
             vector_last(&symbolizer->functions).name = name;
+    } else if (place.linkage_name) {
+        dwarf_reader_extent(symbolizer->dwarf, address, info);
     }
     info->functions = symbolizer->functions.items;
     info->function_count = symbolizer->functions.count;

@@ -77,6 +77,13 @@ def code_addresses(binary, step=1, pattern=""):
     return sorted({at for _, start, size in functions for at in range(start, start + size, step)})
 
 
+def sections_of(binary):
+    """The offset and size of each section, by readelf."""
+    listing = run("readelf", "-SW", binary).stdout
+    found = re.findall(r"\] (\.\S+) +\S+ +\w{16} (\w+) (\w+)", listing)
+    return {name: (int(offset, 16), int(size, 16)) for name, offset, size in found}
+
+
 def build_id(binary):
     return re.search(r"Build ID: (\w+)", run("readelf", "-n", binary).stdout)[1]
 

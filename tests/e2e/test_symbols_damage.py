@@ -14,14 +14,9 @@ from symbol_tools import (
     build_sample,
     code_addresses,
     parse_answer,
+    sections_of,
     symbolize,
 )
-
-
-def sections_of(binary):
-    listing = run("readelf", "-SW", binary).stdout
-    found = re.findall(r"\] (\.\S+) +\S+ +\w{16} (\w+) (\w+)", listing)
-    return {name: (int(offset, 16), int(size, 16)) for name, offset, size in found}
 
 
 @pytest.mark.parametrize("command", ["gcc -gdwarf-4", "gcc -gz", "clang -gdwarf-5"])

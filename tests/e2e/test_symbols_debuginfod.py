@@ -68,3 +68,9 @@ def test_nothing_is_asked_without_a_server_or_with_a_bad_id(work, silent):
     fetch(work, None, "ab" * 20, status=REFUSED)
     assert "hexadecimal" in fetch(work, silent, "../x", status=REFUSED).stderr
     assert not (work / "cache").exists()
+
+
+def test_without_the_library(work, silent, monkeypatch):
+    run("gcc", "-shared", "-xc", "/dev/null", "-o", work / "libdebuginfod.so.1")
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(work))
+    assert "is not installed" in fetch(work, silent, "ab" * 20, status=REFUSED).stderr

@@ -71,6 +71,13 @@ def test_units_of_gcc_and_clang_in_one_program(work):
     assert_like_llvm(work / "mixed", code_addresses(work / "mixed", pattern="main|hash"))
 
 
+def test_dwarf_without_a_symbol_table(work):
+    binary = build_sample(work)
+    run("objcopy", "--strip-all", "--keep-section=.debug_*", binary, work / "unnamed")
+    addresses = code_addresses(binary, 3, "^(main|hash_text)$")
+    assert symbolize(work / "unnamed", addresses) == symbolize(binary, addresses)
+
+
 def test_zstd(work):
     binary = build_sample(work)
     if run("objcopy", "--compress-debug-sections=zstd", binary, work / "z", status=None).returncode:
@@ -91,8 +98,7 @@ def test_split_dwarf(work, compiler, version):
 
     parts = list(work.glob("*.dwo"))
     packer = "dwp" if version == 4 else "llvm-dwp"
-    if (compiler, version) != ("gcc", 5):  # which llvm-dwp 14 never finishes
-        run(packer, *parts, "-o", work / "package")
+    run(packer, *parts, "-o", work / "package")
     for part in parts:
         part.unlink()
     answers, complaint = ask("elf", binary, addresses)
@@ -100,9 +106,8 @@ def test_split_dwarf(work, compiler, version):
     assert [(a.name, places(a.functions)[:1]) for a in answers] == [
         (a.name, places(a.functions)[:1]) for a in whole
     ]
-    if (work / "package").exists():
-        (work / "package").rename(work / "split.dwp")
-        assert symbolize(binary, addresses) == whole
+    (work / "package").rename(work / "split.dwp")
+    assert symbolize(binary, addresses) == whole
 
 
 @pytest.mark.parametrize("options", [[], ["--dwarf-5"]])
@@ -146,6 +151,13 @@ def test_rust_names(work, mangling):
     area = "<shapes::geometry::Square>::area" if mangling else "shapes::geometry::Square::area"
     assert {area, "shapes::geometry::total_area", "shapes::main"} <= names
     assert not [name for name in names if re.search(r"^_[ZR]|::h[0-9a-f]{16}|\$LT\$|\.llvm", name)]
+
+
+def test_fortran_names(work):
+    need("gfortran")
+    run("gfortran", "-O1", "-g", SOURCES / "shapes.f90", "-o", "shapes", cwd=work)
+    answers = symbolize(work / "shapes", code_addresses(work / "shapes", 1, "_MOD_"))
+    assert {(a.linkage, a.name) for a in answers} == {("__geometry_MOD_area", "geometry::area")}
 
 
 def test_the_c_library_with_its_debug_package():

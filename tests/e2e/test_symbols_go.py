@@ -1,11 +1,12 @@
 """Go's own table of functions, in programs that have nothing else."""
 
 import os
+import random
 import re
 
 import pytest
 from harness import need, run
-from symbol_tools import SOURCES, address_of, as_lines, ask, code_addresses, symbolize
+from symbol_tools import SOURCES, address_of, as_lines, ask, code_addresses, sections_of, symbolize
 
 
 def build(folder, name, *flags):
@@ -58,3 +59,17 @@ def test_frames_are_as_in_debug_frame(go_program):
 
     starts = [address_of(binary, name) for name in ["runtime.goexit.abi0", "runtime.mcall"]]
     assert [answer.remark for answer in ask("go", stripped, starts)[0]] == ["0 top", "0 writes"]
+
+
+def test_random_damage(work, go_program):
+    binary, stripped = go_program
+    addresses, content = code_addresses(binary, 1999), stripped.read_bytes()
+    offset, size = sections_of(stripped)[".gopclntab"]
+    generator = random.Random(1)
+    for _ in range(10):
+        damaged = bytearray(content)
+        for _ in range(5000):
+            damaged[offset + generator.randrange(80, size)] = generator.randrange(256)
+        (work / "damaged").write_bytes(damaged)
+        for kind in ["elf", "go"]:
+            assert any(answer.size for answer in ask(kind, work / "damaged", addresses)[0])

@@ -19,6 +19,7 @@ struct dwarf {
     struct map listed_units; /* the offsets of those that .debug_aranges covers */
     bool has_read_all_units;
     VECTOR(struct source_function) functions;
+    struct dwarf_reference last_function;
 };
 
 struct dwarf *dwarf_reader_open(const struct elf_file *file, struct debug_search *search)
@@ -134,22 +135,6 @@ static struct dwarf_unit *find_unit(struct dwarf *dwarf, uint64_t address)
     return found ? dwarf_unit_at(dwarf->file, rank_of_unit(rank)) : NULL;
 }
 
-/* Notes the piece of an out-of-line function that holds the address. */
-static void find_extent(struct dwarf_reference function, uint64_t address,
-                        struct dwarf_place *place)
-{
-    struct dwarf_entry entry;
-    AUTO(range_index_free) struct range_index pieces = {0};
-    if (dwarf_entry_at(function, &entry))
-        dwarf_add_ranges(function.unit, &entry, &pieces, 0);
-    VECTOR_EACH (piece, &pieces.ranges) {
-        if (address >= piece->low && address < piece->high) {
-            place->function_start = piece->low;
-            place->function_size = piece->high - piece->low;
-        }
-    }
-}
-
 static bool is_fortran(uint64_t language)
 {
     return language == DW_LANG_Fortran77 || language == DW_LANG_Fortran90 ||
@@ -179,7 +164,7 @@ static void describe(struct dwarf *dwarf, struct dwarf_unit *unit, struct dwarf_
         line = scope->call_line;
         if (!scope->parent) {
             place->linkage_name = name.linkage ? name.linkage : name.qualified;
-            find_extent(function, address, place);
+            dwarf->last_function = function;
         }
     }
     place->is_fortran = is_fortran(body->language);
@@ -189,6 +174,7 @@ bool dwarf_reader_lookup(struct dwarf *dwarf, uint64_t address, struct dwarf_pla
 {
     *place = (struct dwarf_place){0};
     dwarf->functions.count = 0;
+    dwarf->last_function = (struct dwarf_reference){0};
     struct dwarf_unit *unit = find_unit(dwarf, address);
     struct dwarf_unit *split = unit ? split_files_find(&dwarf->split, dwarf->search, unit) : NULL;
     if (unit)
@@ -202,4 +188,18 @@ bool dwarf_reader_lookup(struct dwarf *dwarf, uint64_t address, struct dwarf_pla
     place->functions = dwarf->functions.items;
     place->function_count = dwarf->functions.count;
     return place->function_count > 0;
+}
+
+void dwarf_reader_extent(struct dwarf *dwarf, uint64_t address, struct symbol_info *info)
+{
+    struct dwarf_entry entry;
+    AUTO(range_index_free) struct range_index pieces = {0};
+    if (dwarf_entry_at(dwarf->last_function, &entry))
+        dwarf_add_ranges(dwarf->last_function.unit, &entry, &pieces, 0);
+    VECTOR_EACH (piece, &pieces.ranges) {
+        if (address >= piece->low && address < piece->high) {
+            info->function_start = piece->low;
+            info->function_size = piece->high - piece->low;
+        }
+    }
 }

@@ -12,7 +12,6 @@ struct dwarf_place {
     size_t function_count;
     /* Of the out-of-line function, where DWARF describes one. */
     const char *linkage_name;
-    uint64_t function_start, function_size;
     bool is_fortran;
 };
 
@@ -22,3 +21,5 @@ struct dwarf *dwarf_reader_open(const struct elf_file *file, struct debug_search
 void dwarf_reader_close(struct dwarf *dwarf);
 
 bool dwarf_reader_lookup(struct dwarf *dwarf, uint64_t address, struct dwarf_place *place);
+/* After a lookup: sets the start and size of the piece of the function that holds the address. */
+void dwarf_reader_extent(struct dwarf *dwarf, uint64_t address, struct symbol_info *info);
