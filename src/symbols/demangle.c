@@ -48,16 +48,8 @@ static bool run_demangler(demangler *demangle, const char *name, int options, st
 
 static bool demangle_into(const char *name, struct output *output)
 {
-    if (run_demangler(rust_demangle_callback, name, 0, output) ||
-        run_demangler(cplus_demangle_v3_callback, name, DMGL_NO_RECURSE_LIMIT, output))
-        return true;
-    /* libiberty reads some templated conversion operators only with their empty parameter list. */
-    if (!run_demangler(cplus_demangle_v3_callback, name, DMGL_PARAMS, output))
-        return false;
-    char *parameters = strrchr(output->text, '(');
-    if (parameters && parameters[1] == ')')
-        *parameters = '\0';
-    return true;
+    return run_demangler(rust_demangle_callback, name, 0, output) ||
+           run_demangler(cplus_demangle_v3_callback, name, DMGL_NO_RECURSE_LIMIT, output);
 }
 
 static bool is_number(const char *text)

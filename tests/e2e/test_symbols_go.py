@@ -6,7 +6,16 @@ import re
 
 import pytest
 from harness import need, run
-from symbol_tools import SOURCES, address_of, as_lines, ask, code_addresses, sections_of, symbolize
+from symbol_tools import (
+    DRIVER,
+    SOURCES,
+    address_of,
+    as_lines,
+    ask,
+    code_addresses,
+    sections_of,
+    symbolize,
+)
 
 
 def build(folder, name, *flags):
@@ -72,4 +81,4 @@ def test_random_damage(work, go_program):
             damaged[offset + generator.randrange(80, size)] = generator.randrange(256)
         (work / "damaged").write_bytes(damaged)
         for kind in ["elf", "go"]:
-            assert any(answer.size for answer in ask(kind, work / "damaged", addresses)[0])
+            assert run(DRIVER, kind, work / "damaged", input=as_lines(addresses)).stdout.strip()
