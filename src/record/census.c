@@ -4,7 +4,7 @@
 
 static void free_thread(struct thread *thread)
 {
-    vector_free(&thread->last_stack);
+    stack_memo_free(&thread->stack_memo);
     free(thread);
 }
 

@@ -24,7 +24,7 @@ struct thread {
     struct process *process;
     struct thread *previous, *next;
     int64_t known_since;
-    stack_memo last_stack;
+    struct stack_memo stack_memo;
     int64_t system_ns_seen;
     pid_t sampled_through; /* the attached thread whose events serve it; 0 until one has */
 };

@@ -154,12 +154,14 @@ struct stack_outcome tracker_sample(struct tracker *tracker, const struct sample
     struct thread *thread = thread_of(tracker, sample->time, sample->task);
     read_missing_mappings(thread->process);
     struct stack_outcome outcome =
-        resolver_resolve(tracker->resolver, thread->process->space, &thread->last_stack,
+        resolver_resolve(tracker->resolver, thread->process->space, &thread->stack_memo,
                          sample->time, &sample->stack);
     bool is_cut = outcome.end != UNWIND_COMPLETE;
     int64_t count = (int64_t)sample->repeats + 1;
     if (is_cut)
         catalog_count(tracker->census.catalog, STAT_CUT_STACKS, count);
+    if (outcome.was_joined)
+        catalog_count(tracker->census.catalog, STAT_JOINED_STACKS, count);
     struct sample_row row = {.ts = sample->time,
                              .weight = sample->weight,
                              .metric_id = sample->metric_id,

@@ -10,15 +10,30 @@ struct raw_mapping {
     const char *path; /* as in /proc/PID/maps; empty for anonymous code */
 };
 
+/* A stack from the sp on, longer than the sample's own copy and beginning with it. */
+struct longer_copy {
+    const uint8_t *bytes;
+    size_t size;
+    int64_t read_at; /* the sample's own time if the thread has stood still since */
+};
+
+struct stack_reader {
+    /* False if there is none. The bytes last until the sample has been dealt with. */
+    bool (*read)(void *context, struct longer_copy *copy);
+    void *context;
+};
+
 struct raw_stack {
     /* Kernel frames, innermost first: the pc, then return addresses. */
     const uint64_t *kernel;
     size_t kernel_count;
 
     /* User frames still to be unwound, from a copy of the stack that begins at the sp... */
-    struct unwind_registers *registers;
+    const struct unwind_registers *registers;
     const uint8_t *copy;
     size_t copy_size;
+    /* For where that copy is too short. May be NULL. */
+    const struct stack_reader *reader;
 
     /* ...or, without `registers`, already walked: unwind_frame addresses, innermost first.
      * One that is in no known mapping counts as code generated at run time. */
@@ -30,5 +45,6 @@ struct raw_stack {
 struct stack_outcome {
     uint32_t callsite_id;
     enum unwind_end end;
+    bool outgrew_copy, was_joined;
     uint64_t bytes_walked; /* from the sp to the outermost frame found */
 };

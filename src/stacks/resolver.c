@@ -17,6 +17,12 @@ struct resolver {
     uint32_t kernel_mapping, unknown_mapping, own_mapping, cut_frame, system_time_frame;
 };
 
+void stack_memo_free(struct stack_memo *memo)
+{
+    vector_free(&memo->last);
+    vector_free(&memo->history.addresses);
+}
+
 struct resolver *resolver_new(struct catalog *catalog)
 {
     struct resolver *resolver = NEW(struct resolver);
@@ -164,35 +170,61 @@ static struct unwind_result adopt_walked(struct resolver *resolver, struct space
     return result;
 }
 
-static uint32_t intern_stack(struct resolver *resolver, stack_memo *memo)
+static struct unwind_result walk_copy(struct resolver *resolver, struct space *space,
+                                      const struct raw_stack *stack, const uint8_t *copy,
+                                      size_t size)
+{
+    struct unwind_registers registers = *stack->registers;
+    struct stack_memory memory = {.copy = copy, .copy_size = size};
+    return space_walk(space, &registers, &memory, resolver->frames);
+}
+
+/* A longer walk begins with the frames of the shorter one, so those stay if it is refused. */
+static struct unwind_result unwind(struct resolver *resolver, struct space *space,
+                                   struct stack_history *history, int64_t time,
+                                   const struct raw_stack *stack, struct stack_outcome *outcome)
+{
+    struct unwind_result walk = walk_copy(resolver, space, stack, stack->copy, stack->copy_size);
+    outcome->outgrew_copy = walk.end == UNWIND_NO_MEMORY;
+    struct longer_copy copy;
+    if (!outcome->outgrew_copy || !stack->reader ||
+        !stack->reader->read(stack->reader->context, &copy))
+        return walk;
+    struct unwind_result longer = walk_copy(resolver, space, stack, copy.bytes, copy.size);
+    struct sighting sighting = {resolver->frames, longer.count, walk.count, time, copy.read_at};
+    bool is_vouched_for = longer.end == UNWIND_COMPLETE && longer.count >= walk.count &&
+                          history_vouches_for(history, &sighting);
+    outcome->was_joined = is_vouched_for || (copy.read_at == time && longer.count > walk.count);
+    return outcome->was_joined ? longer : walk;
+}
+
+static uint32_t intern_stack(struct resolver *resolver, struct stack_memo *memo)
 {
     const uint32_t *frame_ids = resolver->frame_ids.items;
     size_t count = resolver->frame_ids.count, depth = 0;
-    while (depth < count && depth < memo->count && memo->items[depth].frame_id == frame_ids[depth])
+    while (depth < count && depth < memo->last.count &&
+           memo->last.items[depth].frame_id == frame_ids[depth])
         depth++;
-    vector_reserve(memo, count);
-    memo->count = count;
-    uint32_t callsite_id = depth > 0 ? memo->items[depth - 1].callsite_id : NO_ID;
+    vector_reserve(&memo->last, count);
+    memo->last.count = count;
+    uint32_t callsite_id = depth > 0 ? memo->last.items[depth - 1].callsite_id : NO_ID;
     for (; depth < count; depth++) {
         callsite_id =
             catalog_callsite(resolver->catalog, callsite_id, frame_ids[depth], (uint32_t)depth);
-        memo->items[depth] = (struct memo_entry){frame_ids[depth], callsite_id};
+        memo->last.items[depth] = (struct memo_entry){frame_ids[depth], callsite_id};
     }
     return callsite_id;
 }
 
 struct stack_outcome resolver_resolve(struct resolver *resolver, struct space *space,
-                                      stack_memo *memo, int64_t time, const struct raw_stack *stack)
+                                      struct stack_memo *memo, int64_t time,
+                                      const struct raw_stack *stack)
 {
     struct stack_outcome outcome = {0};
     struct unwind_result walk;
-    uint64_t pc = 0;
     if (stack->registers) {
-        uint64_t sp = stack->registers->value[UNWIND_SP];
-        pc = stack->registers->pc;
-        struct stack_memory memory = {.copy = stack->copy, .copy_size = stack->copy_size};
-        walk = space_walk(space, stack->registers, &memory, resolver->frames);
-        outcome.bytes_walked = walk.last_sp - sp;
+        walk = unwind(resolver, space, &memo->history, time, stack, &outcome);
+        outcome.bytes_walked = walk.last_sp - stack->registers->value[UNWIND_SP];
     } else {
         walk = adopt_walked(resolver, space, stack);
     }
@@ -206,7 +238,7 @@ struct stack_outcome resolver_resolve(struct resolver *resolver, struct space *s
     if (outcome.end != UNWIND_COMPLETE)
         *next++ = made_up_frame(resolver, &resolver->cut_frame, "[cut]");
     if (walk.count == 0 && !is_all_kernel)
-        *next++ = unknown_frame(resolver, pc);
+        *next++ = unknown_frame(resolver, stack->registers ? stack->registers->pc : 0);
     for (size_t i = walk.count; i-- > 0;)
         *next++ = user_frame(resolver, space, time, &resolver->frames[i]);
     for (size_t i = stack->kernel_count; i-- > 0;)

@@ -1,15 +1,22 @@
 /* Raw stack in, callsite out. It adds the mappings, frames and callsites that are new. */
 #pragma once
 
+#include "stacks/joining.h"
 #include "stacks/space.h"
 
 struct memo_entry {
     uint32_t frame_id, callsite_id;
 };
 
-/* A thread's last stack, outermost first. The next one mostly begins the same way, which saves
- * looking those callsites up. All zeroes is an empty one. */
-typedef VECTOR(struct memo_entry) stack_memo;
+/* What is kept of a thread from one sample to the next. All zeroes is an empty one. */
+struct stack_memo {
+    /* Outermost first. The next stack mostly begins the same way, which saves looking those
+     * callsites up. */
+    VECTOR(struct memo_entry) last;
+    struct stack_history history;
+};
+
+void stack_memo_free(struct stack_memo *memo);
 
 struct resolver;
 
@@ -17,7 +24,7 @@ struct resolver *resolver_new(struct catalog *catalog);
 void resolver_free(struct resolver *resolver);
 
 struct stack_outcome resolver_resolve(struct resolver *resolver, struct space *space,
-                                      stack_memo *memo, int64_t time,
+                                      struct stack_memo *memo, int64_t time,
                                       const struct raw_stack *stack);
 
 /* The one-frame stack "[kernel]", for system time that could not be sampled. */

@@ -1,37 +1,26 @@
-/* Stacks that go on past the kernel's copy: deeper than 64 KiB, or across a page never touched.
- *
- * The rest has to be read from the process, and is only true if it has not changed since the
- * sample. So a catcher thread waits on each CPU's ring, pinned to that CPU. A sample wakes it, it
- * takes the CPU from the sampled thread, and it reads the stack while that thread stands still.
- * The reading counts only if the catcher got there at once, kept the CPU throughout, and found the
- * part that the kernel copied unchanged. The program gets no signal and loads no code. */
+/* The rest of a stack that goes on past the kernel's copy: one deeper than 64 KiB, or across a page
+ * that was never touched. It comes from a catcher if one got there in time. Otherwise it is read
+ * now, and stacks/joining.h judges whether that will do. */
 #pragma once
 
-#include "base/clock.h"
-#include "record/perf/records.h"
-#include "record/perf/ring.h"
+#include "record/perf/allowance.h"
+#include "record/perf/catchers.h"
 
-/* The most stack that is read for one sample. */
-enum {
-    DEEPEST_STACK = 8 << 20
+struct deep_stacks {
+    struct stack_map map;
+    struct catchers *catchers; /* NULL unless they run */
+    bool was_refused;          /* tare may not read the program's memory */
+    struct allowance allowance;
+
+    /* The sample at hand, and what is read for it. */
+    const struct perf_sample *sample;
+    struct caught_stack caught;
+    VECTOR(uint8_t) late;
 };
 
-/* A catcher that has not begun by then is too late. */
-#define CATCH_WINDOW (150 * MICROSECOND)
+void deep_init(struct deep_stacks *deep);
+void deep_free(struct deep_stacks *deep);
 
-struct catchers;
-
-/* While they run, nothing else may poll the rings: a wake-up goes to one waiter only. */
-struct catchers *catchers_start(const ring_list *rings);
-void catchers_stop(struct catchers *catchers);
-
-/* From now on, reads the stack that `sp` is in. False if tare may not read that process. */
-bool catchers_watch(struct catchers *catchers, struct task_id task, uint64_t sp);
-
-struct caught_stack {
-    uint8_t *bytes; /* from the sp on; NULL if the sample has none. The caller frees them. */
-    size_t size;
-};
-
-/* Ask in order of position, and no sooner than CATCH_WINDOW after the sample. */
-struct caught_stack catchers_take(struct catchers *catchers, size_t ring, uint64_t position);
+/* A reader for one sample, good until the next call. Call it for each sample in turn. */
+struct stack_reader deep_reader(struct deep_stacks *deep, const struct merged_record *record,
+                                const struct perf_sample *sample);

@@ -6,15 +6,16 @@ void drain_init(struct drain *drain, struct tracker *tracker, const ring_list *r
     *drain = (struct drain){.tracker = tracker,
                             .rings = rings,
                             .events = events,
-                            .may_read_stacks = true,
+
                             .buffer = NEW(struct record_buffer)};
+    deep_init(&drain->deep);
     copy_policy_init(&drain->copy_policy, rings_are_tight);
     thinning_init(&drain->thinning, clock_now(), clock_ns(CLOCK_THREAD_CPUTIME_ID));
 }
 
 void drain_free(struct drain *drain)
 {
-    catchers_stop(TAKE(drain->catchers));
+    deep_free(&drain->deep);
     vector_free(&drain->merged);
     free(TAKE(drain->buffer));
 }
@@ -60,49 +61,19 @@ static struct raw_stack stack_of(struct perf_sample *sample)
     return stack;
 }
 
-static void watch_deep_stack(struct drain *drain, struct task_id task, uint64_t sp)
-{
-    if (!drain->catchers && drain->copy_policy.tier == TIER_PROMPT && drain->may_read_stacks)
-        drain->catchers = catchers_start(drain->rings);
-    if (!drain->catchers || catchers_watch(drain->catchers, task, sp))
-        return;
-    drain->may_read_stacks = false;
-    catalog_note(
-        tracker_catalog(drain->tracker), "deep",
-        "Stacks past 64 KiB were cut, because tare may not read the program's memory. "
-        "With -p that needs kernel.yama.ptrace_scope=0; a launched command needs nothing.");
-}
-
 static void add_sample(struct drain *drain, const struct merged_record *at,
                        struct perf_sample *sample, const struct role *role)
 {
-    struct sample_event event = {.time = at->time,
+    struct sample_event event = {.time = sample->time,
                                  .task = sample->task,
                                  .cpu = drain->rings->items[at->ring].cpu,
                                  .metric_id = role->metric.id,
                                  .weight = role->weight * drain->thinning.stride,
                                  .stack = stack_of(sample)};
-    if (!event.stack.registers) {
-        tracker_sample(drain->tracker, &event);
-        return;
-    }
-    struct caught_stack caught = {0};
-    if (drain->catchers)
-        caught = catchers_take(drain->catchers, at->ring, at->position);
-    if (caught.bytes) {
-        event.stack.copy = caught.bytes;
-        event.stack.copy_size = caught.size;
-    }
-    uint64_t sp = sample->registers.value[UNWIND_SP];
+    struct stack_reader reader = deep_reader(&drain->deep, at, sample);
+    event.stack.reader = &reader;
     struct stack_outcome outcome = tracker_sample(drain->tracker, &event);
-    bool was_joined = caught.bytes && outcome.bytes_walked > sample->copy_size;
-    bool ran_out = outcome.end == UNWIND_NO_MEMORY;
-    free(caught.bytes);
-
-    catalog_count(tracker_catalog(drain->tracker), STAT_JOINED_STACKS, was_joined);
-    copy_policy_observe(&drain->copy_policy, outcome.bytes_walked, ran_out || was_joined);
-    if (ran_out)
-        watch_deep_stack(drain, sample->task, sp);
+    copy_policy_observe(&drain->copy_policy, outcome.bytes_walked, outcome.outgrew_copy);
 }
 
 static bool take_sample(struct drain *drain, const struct merged_record *at,
@@ -128,7 +99,7 @@ static bool take_sample(struct drain *drain, const struct merged_record *at,
 
 void drain_run(struct drain *drain, int64_t horizon)
 {
-    if (drain->catchers) {
+    if (drain->deep.catchers) {
         struct timespec last_catch = ns_timespec(horizon + CATCH_WINDOW);
         clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &last_catch, NULL);
     }

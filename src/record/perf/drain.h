@@ -9,8 +9,7 @@ struct drain {
     const ring_list *rings;
     const struct event_set *events;
     struct copy_policy copy_policy;
-    struct catchers *catchers; /* NULL unless they run */
-    bool may_read_stacks;      /* until a process has refused */
+    struct deep_stacks deep;
     int64_t samples_seen;
 
     struct thinning thinning;

@@ -10,7 +10,7 @@
 enum copy_tier {
     TIER_SMALL,  /* a sample fills a quarter as much of its ring */
     TIER_FULL,   /* the largest copy; only the stack that exists is really copied */
-    TIER_PROMPT, /* the same, and each sample wakes a catcher to read the rest (see deep.h) */
+    TIER_PROMPT, /* the same, and each sample wakes a catcher to read the rest (see catchers.h) */
     TIER_COUNT,
 };
 

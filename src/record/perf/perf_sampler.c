@@ -78,20 +78,23 @@ static void follow_copy_policy(struct perf_sampler *sampler)
 {
     struct drain *drain = &sampler->drain;
     enum copy_tier tier = drain->copy_policy.tier;
-    if (!sampler->events.roles.items[tier].is_used ||
-        (tier == TIER_PROMPT && !drain->may_read_stacks))
+    /* A refusal may be of one process among many. */
+    bool is_futile = drain->deep.was_refused && drain->deep.map.ranges.count == 0;
+    if (!sampler->events.roles.items[tier].is_used || (tier == TIER_PROMPT && is_futile))
         tier = TIER_FULL;
-    if (tier != sampler->tier)
-        switch_tier(sampler, tier);
-    if (tier != TIER_PROMPT)
-        catchers_stop(TAKE(drain->catchers));
+    if (tier == sampler->tier)
+        return;
+    catchers_stop(TAKE(drain->deep.catchers));
+    if (tier == TIER_PROMPT)
+        drain->deep.catchers = catchers_start(&sampler->rings, &drain->deep.map);
+    switch_tier(sampler, tier);
 }
 
 static int64_t patience(const struct perf_sampler *sampler, int64_t now)
 {
     int64_t longest = LONGEST_PATIENCE;
     /* The catchers get the wake-ups, so the clock alone has to keep the rings from filling. */
-    if (sampler->drain.catchers) {
+    if (sampler->drain.deep.catchers) {
         int64_t backlog = (int64_t)sampler->rings.items[0].size / LARGEST_COPY * sampler->period_ns;
         longest = backlog / 4 < PATIENCE_WHILE_CATCHING ? backlog / 4 : PATIENCE_WHILE_CATCHING;
     }
@@ -107,9 +110,7 @@ static void drain(struct sampler *base, int64_t horizon)
     drain_run(&sampler->drain, horizon);
     follow_copy_policy(sampler);
     base->patience_ns = patience(sampler, horizon);
-    /* While catchers run, even an epoll set that nobody waits on must not take their wake-ups; it
-     * does not, as it polls the rings only when it is polled itself. */
-    base->wake_fd = sampler->drain.catchers ? -1 : sampler->epoll_fd;
+    base->wake_fd = sampler->drain.deep.catchers ? -1 : sampler->epoll_fd;
 }
 
 static void finish(struct sampler *base)
@@ -130,8 +131,13 @@ static void finish(struct sampler *base)
     if (lost > catalog_stat(catalog, STAT_LOST_EVENTS))
         catalog_set_stat(catalog, STAT_LOST_EVENTS, lost);
 
+    if (sampler->drain.deep.was_refused)
+        catalog_note(catalog, "deep",
+                     "Some deep stacks were cut because tare may not read the program's memory. "
+                     "With -p that needs kernel.yama.ptrace_scope=0.");
+
     int64_t samples = sampler->drain.samples_seen;
-    catchers_stop(TAKE(sampler->drain.catchers));
+    catchers_stop(TAKE(sampler->drain.deep.catchers));
     rings_close(&sampler->rings);
     if (samples >= SAMPLES_WORTH_COSTING)
         catalog_count(catalog, STAT_OVERHEAD_NS,
@@ -213,7 +219,6 @@ static void fit_to_descriptors(struct perf_sampler *sampler, pid_t pid)
         return;
     struct role *roles = sampler->events.roles.items;
     roles[TIER_SMALL].is_used = roles[TIER_PROMPT].is_used = false;
-    sampler->drain.may_read_stacks = false;
 }
 
 uint64_t perf_wanted_ring_size(void)

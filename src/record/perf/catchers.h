@@ -1,0 +1,28 @@
+/* Reads a deep stack while its thread stands still.
+ *
+ * A catcher thread waits on each CPU's ring, pinned to that CPU. A sample wakes it, it takes the
+ * CPU from the sampled thread, and it reads the stack. The reading counts only if the catcher got
+ * there at once, kept the CPU throughout, and found the part that the kernel copied unchanged. The
+ * program gets no signal and loads no code. */
+#pragma once
+
+#include "base/clock.h"
+#include "record/perf/ring.h"
+#include "record/perf/stack_map.h"
+
+/* A catcher that has not begun by then is too late. */
+#define CATCH_WINDOW (150 * MICROSECOND)
+
+struct catchers;
+
+/* While they run, nothing else may poll the rings: a wake-up goes to one waiter only. */
+struct catchers *catchers_start(const ring_list *rings, struct stack_map *stacks);
+void catchers_stop(struct catchers *catchers);
+
+struct caught_stack {
+    uint8_t *bytes; /* from the sp on; NULL if the sample has none. The caller frees them. */
+    size_t size;
+};
+
+/* Ask in order of position, and no sooner than CATCH_WINDOW after the sample. */
+struct caught_stack catchers_take(struct catchers *catchers, size_t ring, uint64_t position);

@@ -1,0 +1,33 @@
+/* Where the deep stacks of the program lie, and reading them from it. Any thread may use it. */
+#pragma once
+
+#include "record/perf/records.h"
+
+#include <pthread.h>
+
+/* The most stack that is read for one sample. */
+enum {
+    DEEPEST_STACK = 8 << 20
+};
+
+struct stack_range {
+    pid_t pid;
+    uint64_t low, high;
+};
+
+struct stack_map {
+    pthread_rwlock_t lock;
+    VECTOR(struct stack_range) ranges;
+};
+
+void stack_map_init(struct stack_map *map);
+void stack_map_free(struct stack_map *map);
+
+/* Adds the stack that the sample was taken on. False if tare may not read that process. */
+bool stack_map_learn(struct stack_map *map, const struct perf_sample *sample);
+
+/* How many bytes lie between the sample's sp and the end of its stack; 0 if that is not known. */
+size_t stack_map_depth(struct stack_map *map, const struct perf_sample *sample);
+
+/* Reads what those bytes hold now, the part that the sample's own copy covers last. */
+bool stack_read(const struct perf_sample *sample, uint8_t *bytes, size_t depth);
