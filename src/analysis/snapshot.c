@@ -70,7 +70,12 @@ struct error *snapshot_need_callsites(struct snapshot *snapshot)
 {
     if (callsites_count(&snapshot->callsites) > 0)
         return NULL;
-    return callsites_load(snapshot->db, &snapshot->callsites);
+    struct error *error = callsites_load(snapshot->db, &snapshot->callsites);
+    if (error) {
+        callsites_free(&snapshot->callsites);
+        snapshot->callsites = (struct callsites){0};
+    }
+    return error;
 }
 
 static struct error *load_processes(struct snapshot *snapshot)
@@ -88,10 +93,8 @@ static struct error *load_processes(struct snapshot *snapshot)
     return error;
 }
 
-struct error *snapshot_need_threads(struct snapshot *snapshot)
+static struct error *load_threads(struct snapshot *snapshot)
 {
-    if (snapshot->processes.count > 0)
-        return NULL;
     TRY(load_processes(snapshot));
     AUTO_FINALIZE sqlite3_stmt *row = NULL;
     struct error *error;
@@ -108,6 +111,14 @@ struct error *snapshot_need_threads(struct snapshot *snapshot)
         };
         vector_push(&snapshot->threads, thread);
     }
+    return error;
+}
+
+struct error *snapshot_need_threads(struct snapshot *snapshot)
+{
+    struct error *error = snapshot->processes.count > 0 ? NULL : load_threads(snapshot);
+    if (error)
+        snapshot->processes.count = snapshot->threads.count = 0;
     return error;
 }
 

@@ -45,26 +45,37 @@ void grouping_free(struct grouping *grouping)
     free(grouping->groups);
 }
 
-/* The locations of a callsite, outermost first, or its one frame. */
-static const uint32_t *members_of(const struct callsites *callsites, size_t callsite,
-                                  const struct grouping *grouping, uint32_t *count)
+/* The group of each of `code.inlines`, or of each frame: one look-up less for every callsite. */
+static uint32_t *groups_in_place(const struct code *code, const struct grouping *grouping)
 {
-    const uint32_t *frame = &callsites->frames.items[callsite];
-    struct code_frame run = callsites->code.frames.items[*frame];
-    *count = grouping->of == GROUP_FRAMES ? 1 : run.count;
-    return grouping->of == GROUP_FRAMES ? frame : &callsites->code.inlines.items[run.first];
+    bool of_frames = grouping->of == GROUP_FRAMES;
+    size_t count = of_frames ? code->frames.count : code->inlines.count;
+    uint32_t *groups = mem_alloc(count, sizeof *groups);
+    for (size_t i = 0; i < count; i++)
+        groups[i] = grouping->groups[of_frames ? i : code->inlines.items[i]];
+    return groups;
+}
+
+/* Where a callsite's groups are in those, outermost first. */
+static struct code_frame run_of(const struct callsites *callsites, size_t callsite,
+                                const struct grouping *grouping)
+{
+    uint32_t frame = callsites->frames.items[callsite];
+    if (grouping->of == GROUP_FRAMES)
+        return (struct code_frame){.first = frame, .count = 1};
+    return callsites->code.frames.items[frame];
 }
 
 int64_t *tally_self(const struct callsites *callsites, const int64_t *weights,
                     const struct grouping *grouping)
 {
     int64_t *self = mem_alloc(grouping->count, sizeof *self);
+    AUTO_FREE uint32_t *groups = groups_in_place(&callsites->code, grouping);
     for (size_t callsite = 0; callsite < callsites_count(callsites); callsite++) {
         if (weights[callsite] == 0)
             continue;
-        uint32_t count;
-        const uint32_t *members = members_of(callsites, callsite, grouping, &count);
-        uint32_t group = grouping->groups[members[count - 1]];
+        struct code_frame run = run_of(callsites, callsite, grouping);
+        uint32_t group = groups[run.first + run.count - 1];
         if (group != ID_NONE)
             self[group] += weights[callsite];
     }
@@ -75,7 +86,7 @@ struct tally *tally_groups(const struct callsites *callsites, const int64_t *wei
                            const struct grouping *grouping)
 {
     struct tally *tallies = mem_alloc(grouping->count, sizeof *tallies);
-    AUTO_FREE uint64_t *times_on_stack = mem_alloc(grouping->count, sizeof *times_on_stack);
+    AUTO_FREE uint32_t *groups = groups_in_place(&callsites->code, grouping);
     AUTO(forest_walk_free) struct forest_walk walk;
     forest_walk_start(&walk, callsites->parents.items, weights, callsites_count(callsites), NULL,
                       NULL);
@@ -83,17 +94,17 @@ struct tally *tally_groups(const struct callsites *callsites, const int64_t *wei
      * differences wrap on the way, so they are unsigned. */
     uint64_t passed = 0;
     while (forest_walk_next(&walk)) {
-        uint32_t count, group = ID_NONE;
-        const uint32_t *members = members_of(callsites, walk.node, grouping, &count);
-        for (uint32_t i = 0; i < count; i++) {
-            group = grouping->groups[members[i]];
+        struct code_frame run = run_of(callsites, walk.node, grouping);
+        uint32_t group = ID_NONE;
+        for (uint32_t i = run.first; i < run.first + run.count; i++) {
+            group = groups[i];
             if (group == ID_NONE)
                 continue;
             struct tally *tally = &tallies[group];
             tally->is_reached = true;
-            if (walk.entering && times_on_stack[group]++ == 0)
+            if (walk.entering && tally->times_on_stack++ == 0)
                 tally->total = (int64_t)((uint64_t)tally->total - passed);
-            if (!walk.entering && --times_on_stack[group] == 0)
+            if (!walk.entering && --tally->times_on_stack == 0)
                 tally->total = (int64_t)((uint64_t)tally->total + passed);
         }
         if (walk.entering)

@@ -15,7 +15,8 @@ struct grouping {
 
 struct tally {
     int64_t self, total;
-    bool is_reached; /* by a stack with weight */
+    bool is_reached;         /* by a stack with weight */
+    uint32_t times_on_stack; /* only while it is being counted */
 };
 
 /* A group for each location. */

@@ -124,6 +124,14 @@ def test_top_sorts_and_limits(small):
     assert "2 more left out" in tare("report", "top", "-n2", "--csv", small).stderr
 
 
+def test_a_function_is_shown_with_its_hottest_line(work):
+    made = MadeProfile()
+    for main_line, leaf_line, weight in (1, 10, 1), (2, 11, 5), (3, 10, 2):
+        made.add([frame(("main", "m.c", main_line)), frame(("leaf", "l.c", leaf_line))], weight)
+    rows = report("top", made.write(work / "p.tare"))
+    assert [(row["function"], row["line"]) for row in rows] == [("leaf", 11), ("main", 2)]
+
+
 def test_the_formats_and_the_summary_give_the_same_rows(small):
     rows = report("top", small)
     assert report(small) == rows

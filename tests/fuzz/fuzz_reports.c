@@ -27,11 +27,12 @@ static const char *const inserts[] = {
 };
 
 static const char first_rows[] =
-    "PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF; BEGIN;"
+    "BEGIN;"
     "INSERT INTO string VALUES (0, 'f'), (1, 'g');"
     "INSERT INTO mapping VALUES (0, '[anon]', '', 0, 0, 0, 0, 0, NULL, NULL);"
     "INSERT INTO frame (id, mapping_id, rel_pc, name_id) VALUES (0, 0, 0, 0), (1, 0, 1, 1);"
-    "INSERT INTO callsite VALUES (0, NULL, 0, 0), (1, 0, 1, 1);";
+    "INSERT INTO callsite VALUES (0, NULL, 0, 0), (1, 0, 1, 1);"
+    "INSERT INTO callsite_total VALUES (0, 1, 3, 3);";
 
 static void bind_value(sqlite3_stmt *insert, int index, uint8_t choice)
 {
@@ -51,7 +52,7 @@ static struct error *write_profile(const char *path, const uint8_t *data, size_t
 {
     AUTO_DATABASE sqlite3 *db = NULL;
     sqlite3_open(path, &db);
-    TRY(sql_run(db, "PRAGMA synchronous = OFF"));
+    TRY(sql_run(db, "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY"));
     TRY(format_upgrade(db, &current_format, 0));
     TRY(sql_run(db, first_rows));
     for (const uint8_t *end = data + size; data < end;) {
@@ -65,15 +66,20 @@ static struct error *write_profile(const char *path, const uint8_t *data, size_t
     return sql_run(db, "COMMIT");
 }
 
-static struct error *run_view(const char *path, const struct analysis *view,
-                              const struct request *request, struct printer *printer)
+static struct error *run_views(const char *path, const struct request *request,
+                               struct printer *printer)
 {
     AUTO(snapshot_close) struct snapshot snapshot = {0};
-    AUTO(report_free) struct report report = {0};
     TRY(snapshot_open(path, &snapshot));
-    TRY(analysis_run(view, &snapshot, request, &report));
-    printer_table(printer, &report.table, false);
-    for (const struct exporter *const *each = exporters; view == analyses[0] && *each; each++)
+    for (const struct analysis *const *view = analyses; *view; view++) {
+        AUTO(report_free) struct report report = {0};
+        struct error *error = analysis_run(*view, &snapshot, request, &report);
+        if (!error)
+            printer_table(printer, &report.table, false);
+        error_free(error);
+    }
+    AUTO(report_free) struct report report = {0};
+    for (const struct exporter *const *each = exporters; *each; each++)
         TRY(export_run(*each, &snapshot, &request->filter, &report, printer->out));
     return NULL;
 }
@@ -112,8 +118,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         vector_push(&request.filter.focus, "g");
     AUTO_FCLOSE FILE *out = fopen("/dev/null", "w");
     struct printer printer = {.out = out, .format = (data[1] >> 3) % (PRINT_CSV + 1)};
-    for (const struct analysis *const *view = analyses; *view; view++)
-        error_free(run_view(path, *view, &request, &printer));
+    error_free(run_views(path, &request, &printer));
     error_free(run_query(path, &printer));
     printer_finish(&printer);
     unlink(path);

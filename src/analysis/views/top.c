@@ -122,19 +122,25 @@ static void add_entries(struct ranking *ranking, const struct selection *selecti
     }
 }
 
-/* A function is shown with the line that has most of its self weight, or else of its total. */
+/* A function is shown with the line that has most of its self weight, or else of its total. Totals
+ * cost a walk over every stack, so they are worked out only if a row needs them. */
 static void find_hottest_locations(struct ranking *ranking, const struct selection *selection)
 {
     const struct callsites *callsites = &ranking->snapshot->callsites;
     const struct code *code = &callsites->code;
     AUTO(grouping_free) struct grouping lines = grouping_by_location(code);
-    AUTO_FREE struct tally *tallies = tally_groups(callsites, selection->weights, &lines);
+    AUTO_FREE int64_t *self = tally_self(callsites, selection->weights, &lines);
+    AUTO_FREE struct tally *tallies = NULL;
+    VECTOR_EACH (entry, &ranking->entries) {
+        if (entry->self == 0 && !tallies)
+            tallies = tally_groups(callsites, selection->weights, &lines);
+    }
     uint32_t *hottest = mem_alloc(code->functions.count, sizeof *hottest);
     memset(hottest, 0xff, code->functions.count * sizeof *hottest);
     for (uint32_t i = 0; i < code->locations.count; i++) {
         uint32_t *best = &hottest[code->locations.items[i].function];
-        if (*best == ID_NONE || tallies[i].self > tallies[*best].self ||
-            (tallies[i].self == tallies[*best].self && tallies[i].total > tallies[*best].total))
+        if (*best == ID_NONE || llabs(self[i]) > llabs(self[*best]) ||
+            (self[*best] == 0 && tallies && tallies[i].total > tallies[*best].total))
             *best = i;
     }
     ranking->hottest_locations = hottest;
@@ -257,8 +263,6 @@ struct error *top_rows(struct snapshot *snapshot, const struct request *request,
     AUTO(ranking_free) struct ranking ranking = {.snapshot = snapshot, .request = request};
     ranking.grouping = grouping_for(snapshot, request->by);
     add_entries(&ranking, selection, cut.self_only);
-    if (request->by == TOP_BY_FUNCTION)
-        find_hottest_locations(&ranking, selection);
     TRY(weigh_ratios(&ranking, report));
 
     size_t count = ranking.entries.count;
@@ -267,6 +271,8 @@ struct error *top_rows(struct snapshot *snapshot, const struct request *request,
         qsort_r(ranking.entries.items, count, sizeof(struct entry), compare_entries, &sort);
     *left_out = cut.limit > 0 && count > (size_t)cut.limit ? count - (size_t)cut.limit : 0;
     ranking.entries.count -= *left_out;
+    if (request->by == TOP_BY_FUNCTION)
+        find_hottest_locations(&ranking, selection);
 
     struct table *table = &report->table;
     add_columns(&ranking, selection->metric, table);
