@@ -5,9 +5,9 @@
 
 struct option_spec {
     const char *name;  /* without the dashes; every option has one. NULL ends a table. */
-    char letter;       /* 0 if it has no short form */
     const char *value; /* how help names its value, such as "FILE"; NULL for a switch */
     const char *help;
+    char letter;            /* 0 if it has no short form */
     bool repeats;           /* every use counts; otherwise the last one does */
     bool value_is_optional; /* then it is only ever given as --name=VALUE */
 };

@@ -20,16 +20,18 @@ static char *quote(const char *word)
     return quoted;
 }
 
-/* The first row whose function has a name that can be typed; SIZE_MAX if there is none. */
+/* The first function that matters and has a name that can be typed; SIZE_MAX if there is none. */
 static size_t hottest_named_row(const struct table *table)
 {
     enum {
-        LONGEST_TYPED = 60
+        LONGEST_TYPED = 60,
+        LEAST_PERCENT = 2
     };
     for (size_t row = 0; row < table_rows(table); row++) {
         const struct cell *name = table_named_cell(table, row, "function");
         if (name && name->type == CELL_TEXT && name->size <= LONGEST_TYPED &&
-            !strchr("[-", name->text[0]))
+            !strchr("[-", name->text[0]) &&
+            table_named_cell(table, row, "self_percent")->real >= LEAST_PERCENT)
             return row;
     }
     return SIZE_MAX;
