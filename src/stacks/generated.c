@@ -108,8 +108,7 @@ static uint32_t mapping_for(struct generated_code *code, struct catalog *catalog
     return *id;
 }
 
-uint32_t generated_frame(struct generated_code *code, struct catalog *catalog, uint64_t address,
-                         int64_t time)
+static void catch_up(struct generated_code *code, int64_t time)
 {
     if (!code->symbols) {
         start(code);
@@ -117,7 +116,23 @@ uint32_t generated_frame(struct generated_code *code, struct catalog *catalog, u
     }
     if (time > code->refreshed_at)
         refresh(code, false);
+}
 
+void generated_name(struct generated_code *code, struct batch *batch, uint32_t frame_id,
+                    uint64_t address)
+{
+    struct symbol_info info;
+    uint64_t code_id;
+    int64_t now = clock_now();
+    catch_up(code, now);
+    if (jit_symbols_lookup(code->symbols, address, now, &info, &code_id))
+        naming_add(batch, frame_id, &info);
+}
+
+uint32_t generated_frame(struct generated_code *code, struct catalog *catalog, uint64_t address,
+                         int64_t time)
+{
+    catch_up(code, time);
     struct symbol_info info;
     struct {
         uint64_t address, code_id;

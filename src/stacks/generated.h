@@ -37,6 +37,10 @@ bool generated_adopt_dump(struct generated_code *code, const char *path);
 uint32_t generated_frame(struct generated_code *code, struct catalog *catalog, uint64_t address,
                          int64_t time);
 
+/* Adds to `batch` the name of the code that is at `address` now, if it has one. */
+void generated_name(struct generated_code *code, struct batch *batch, uint32_t frame_id,
+                    uint64_t address);
+
 /* Names the frames whose lines were written late, as they are by compilers that buffer their files
  * or write them at exit. */
 void generated_settle(struct generated_code *code, struct catalog *catalog);

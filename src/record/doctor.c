@@ -1,0 +1,183 @@
+#include "record/doctor.h"
+
+#include "base/file.h"
+#include "base/procfs.h"
+#include "record/perf/perf_sampler.h"
+#include "record/perf/ring.h"
+#include "record/timer/timer_sampler.h"
+#include "symbols/binary.h"
+#include "symbols/debuginfod.h"
+#include "symbols/kernel.h"
+
+#include <dlfcn.h>
+#include <gnu/libc-version.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+void findings_add(struct findings *findings, const char *subject, enum verdict verdict,
+                  const char *detail, const char *remedy)
+{
+    struct arena *arena = &findings->arena;
+    vector_push(&findings->list, {arena_strdup(arena, subject), verdict,
+                                  arena_strdup(arena, detail), arena_strdup(arena, remedy)});
+}
+
+void findings_free(struct findings *findings)
+{
+    vector_free(&findings->list);
+    arena_free(&findings->arena);
+}
+
+/* Frees the error. */
+static void add_failure(struct findings *findings, const char *subject, enum verdict verdict,
+                        struct error *error, const char *remedy)
+{
+    findings_add(findings, subject, verdict, error->message, remedy);
+    error_free(error);
+}
+
+static void examine_kernel_frames(struct findings *findings, const struct perf_abilities *abilities)
+{
+    const char *subject = "kernel frames";
+    if (!abilities->samples_kernel) {
+        findings_add(findings, subject, VERDICT_LIMITED,
+                     "system time is counted, as [kernel], but has no stacks",
+                     "sudo sysctl kernel.perf_event_paranoid=1; or --sampler timer, which charges "
+                     "it to the caller");
+        return;
+    }
+    struct kernel_symbols *symbols;
+    struct error *error = kernel_symbols_open(NULL, &symbols);
+    if (error) {
+        add_failure(findings, subject, VERDICT_LIMITED, error, NULL);
+        return;
+    }
+    kernel_symbols_close(symbols);
+    findings_add(findings, subject, VERDICT_OK, "sampled and named", NULL);
+}
+
+static void examine_counters(struct findings *findings, const struct perf_abilities *abilities)
+{
+    const char *subject = "hardware counters";
+    struct perf_event_attr attributes =
+        perf_attributes(abilities, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, INT32_MAX, 0);
+    AUTO_CLOSE int fd = perf_open(&attributes, 0, -1);
+    if (fd >= 0)
+        findings_add(findings, subject, VERDICT_OK, "-e cycles,instructions works", NULL);
+    else
+        findings_add(findings, subject, VERDICT_LIMITED, "none; -e takes software events only",
+                     "in a virtual machine, have the host pass its PMU through");
+}
+
+static void examine_rings(struct findings *findings, const struct perf_abilities *abilities)
+{
+    const char *subject = "ring buffers", *remedy = "raise ulimit -l or kernel.perf_event_mlock_kb";
+    AUTO(rings_close) ring_list rings = {0};
+    uint64_t wanted = perf_wanted_ring_size(), size = wanted;
+    struct error *error = rings_open(abilities, &rings, &size);
+    if (error) {
+        add_failure(findings, subject, VERDICT_MISSING, error, NULL);
+        return;
+    }
+    AUTO_FREE char *detail =
+        mem_printf("%" PRIu64 " KiB for each of %zu CPUs", size >> 10, rings.count);
+    findings_add(findings, subject, size < wanted ? VERDICT_LIMITED : VERDICT_OK, detail,
+                 size < wanted ? remedy : NULL);
+}
+
+static bool examine_perf(struct findings *findings)
+{
+    const char *subject = "perf events";
+    struct perf_abilities abilities;
+    struct error *error = perf_probe(&abilities);
+    if (error) {
+        add_failure(findings, subject, VERDICT_MISSING, error,
+                    "until then tare record uses timers, and cannot attach with -p");
+        return false;
+    }
+    AUTO_FREE char *detail = mem_printf("allowed, at up to %" PRId64 " samples a second",
+                                        kernel_setting("perf_event_max_sample_rate", 0));
+    findings_add(findings, subject, VERDICT_OK, detail, NULL);
+    examine_kernel_frames(findings, &abilities);
+    examine_counters(findings, &abilities);
+    examine_rings(findings, &abilities);
+    return true;
+}
+
+static bool examine_agent(struct findings *findings)
+{
+    const char *subject = "timer sampler";
+    AUTO_FREE char *path = NULL;
+    struct error *error = timer_agent_path(&path);
+    if (error) {
+        add_failure(findings, subject, VERDICT_MISSING, error, "build or install tare again");
+        return false;
+    }
+    findings_add(findings, subject, VERDICT_OK, path, NULL);
+    return true;
+}
+
+static void examine_tracing(struct findings *findings)
+{
+    const char *subject = "other processes";
+    const int64_t forbidden_to_all = 3;
+    int64_t scope = kernel_setting("yama/ptrace_scope", 0);
+    if (!procfs_is_ours())
+        findings_add(findings, subject, VERDICT_LIMITED,
+                     "/proc is missing or is of another PID namespace, so -p does not work",
+                     "mount /proc in this namespace");
+    else if (scope == 0 || (geteuid() == 0 && scope < forbidden_to_all))
+        findings_add(findings, subject, VERDICT_OK, "tare stacks and -p can read their memory",
+                     NULL);
+    else
+        findings_add(findings, subject, VERDICT_LIMITED,
+                     "Yama hides their memory: no tare stacks, and -p cuts stacks at 64 KiB",
+                     "sudo sysctl kernel.yama.ptrace_scope=0");
+}
+
+static bool libc_has_lines(void)
+{
+    Dl_info libc;
+    if (!dladdr(gnu_get_libc_version(), &libc))
+        return false;
+    AUTO_CLOSE int fd = file_open_regular(libc.dli_fname);
+    AUTO(binary_close) struct binary binary = {0};
+    struct symbolizer *symbolizer = NULL;
+    struct error *error = binary_open(fd, libc.dli_fname, &binary);
+    struct symbolizer_request request = {
+        .fd = fd, .path = libc.dli_fname, .build_id = binary.build_id, .root_fd = -1};
+    if (!error)
+        error = symbolizer_open(&request, &symbolizer);
+    if (error) {
+        error_free(error);
+        return false;
+    }
+    bool has_lines = symbolizer_has_lines(symbolizer);
+    symbolizer_close(symbolizer);
+    return has_lines;
+}
+
+static void examine_symbols(struct findings *findings)
+{
+    if (libc_has_lines())
+        findings_add(findings, "libc symbols", VERDICT_OK, "its debug file is installed", NULL);
+    else
+        findings_add(findings, "libc symbols", VERDICT_LIMITED,
+                     "only exported functions have names",
+                     "install libc6-dbg (Debian, Ubuntu) or glibc-debuginfo (Fedora, RHEL)");
+    if (debuginfod_is_wanted())
+        findings_add(findings, "debuginfod", VERDICT_OK,
+                     "DEBUGINFOD_URLS is set; missing debug files are asked for", NULL);
+    else
+        findings_add(findings, "debuginfod", VERDICT_LIMITED, "no server is named",
+                     "set DEBUGINFOD_URLS to your distribution's, for names in its packages");
+}
+
+bool doctor_examine(struct findings *findings)
+{
+    bool has_perf = examine_perf(findings);
+    bool has_agent = examine_agent(findings);
+    examine_tracing(findings);
+    examine_symbols(findings);
+    return has_perf || has_agent;
+}

@@ -1,0 +1,172 @@
+#include "record/dump/thread_dump.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "record/dump/pause.h"
+#include "stacks/walker.h"
+
+#include <errno.h>
+#include <signal.h>
+
+enum {
+    SYSCALL_LINE_SIZE = 256
+};
+
+struct dumper {
+    struct thread_dump *dump;
+    struct module_set modules;
+    struct space *space;
+    struct unwind_frame *frames;
+    name_requests requests;
+    int refusal; /* the errno of a thread that could not be looked at */
+};
+
+static struct unwind_result walk(struct dumper *dumper, pid_t tid,
+                                 struct unwind_registers *registers)
+{
+    struct stack_memory memory = {.stopped_thread = tid};
+    return space_walk(dumper->space, registers, &memory, dumper->frames);
+}
+
+/* /proc gives a blocked thread's sp and pc, which is enough unless a frame needs another register.
+ * The walk holds if the thread is still in the same call afterwards. */
+static struct unwind_result walk_blocked(struct dumper *dumper, pid_t tid)
+{
+    struct procfs_path path = procfs_path(dumper->space->pid, tid, "syscall");
+    char before[SYSCALL_LINE_SIZE], after[SYSCALL_LINE_SIZE];
+    const char *pc = file_read_line(path.text, before, sizeof before) ? strrchr(before, ' ') : NULL;
+    const char *sp = pc ? memrchr(before, ' ', (size_t)(pc - before)) : NULL;
+    if (!sp)
+        return (struct unwind_result){0};
+    struct unwind_registers registers = {.pc = strtoull(pc, NULL, 16)};
+    unwind_set_register(&registers, UNWIND_SP, strtoull(sp, NULL, 16));
+    struct unwind_result result = walk(dumper, tid, &registers);
+    bool has_stayed = file_read_line(path.text, after, sizeof after) && strcmp(before, after) == 0;
+    return has_stayed ? result : (struct unwind_result){0};
+}
+
+static const char *explain(int cause)
+{
+    switch (cause) {
+    case ETIMEDOUT:
+        return "it is in a wait that cannot be interrupted";
+    case ENOEXEC:
+        return "it is a 32-bit program";
+    case EPERM:
+        return "it has ended, a debugger holds it, or tare may not trace it";
+    default:
+        return "it has ended";
+    }
+}
+
+static void keep_frames(struct dumper *dumper, struct dumped_thread *thread,
+                        struct unwind_result result)
+{
+    struct thread_dump *dump = dumper->dump;
+    thread->end = result.end;
+    thread->first_frame = dump->frames.count;
+    thread->frame_count = result.count;
+    for (const struct unwind_frame *frame = dumper->frames; frame < dumper->frames + result.count;
+         frame++) {
+        const struct place *place = (const struct place *)(uintptr_t)frame->cookie;
+        uint32_t id = (uint32_t)dump->frames.count;
+        if (!place) {
+            vector_push(&dump->frames, {frame->address, frame->address, "[anon]", NULL});
+            generated_name(&dumper->space->generated, dump->names, id, frame->address);
+            continue;
+        }
+        const struct code_file *file = &place->module->file;
+        vector_push(&dump->frames,
+                    {frame->address, place->address, arena_strdup(&dump->arena, file->path), NULL});
+        if (!place->module->problem)
+            vector_push(&dumper->requests, {file, place->address, id});
+    }
+}
+
+static void dump_thread(struct dumper *dumper, pid_t tid)
+{
+    struct thread_dump *dump = dumper->dump;
+    pid_t pid = dumper->space->pid;
+    struct task_stat stat;
+    if (!procfs_stat(pid, tid, &stat))
+        return;
+    struct dumped_thread thread = {
+        .tid = tid, .name = arena_strdup(&dump->arena, stat.name), .state = stat.state};
+    char channel[SYSCALL_LINE_SIZE];
+    if (file_read_line(procfs_path(pid, tid, "wchan").text, channel, sizeof channel) && *channel &&
+        strcmp(channel, "0") != 0)
+        thread.wait_channel = arena_strdup(&dump->arena, channel);
+
+    struct unwind_result result = walk_blocked(dumper, tid);
+    if (result.end != UNWIND_COMPLETE) {
+        struct paused_thread paused;
+        int cause = pause_thread(tid, &paused);
+        if (cause == 0) {
+            result = walk(dumper, tid, &paused.registers);
+            resume_thread(&paused);
+        } else if (result.count == 0) {
+            thread.problem = explain(cause);
+            dumper->refusal = cause;
+        }
+    }
+    keep_frames(dumper, &thread, result);
+    vector_push(&dump->threads, thread);
+}
+
+static void name_frames(struct dumper *dumper)
+{
+    struct thread_dump *dump = dumper->dump;
+    struct namer *namer = namer_new(NULL);
+    namer_name(namer, &dumper->requests, dump->names);
+    namer_free(namer);
+    VECTOR_EACH (naming, &dump->names->namings)
+        dump->frames.items[naming->frame_id].naming = naming;
+}
+
+static struct error *refused(pid_t pid)
+{
+    return error_new("tare may not read process %d. It must be your own, and held by no debugger; "
+                     "if kernel.yama.ptrace_scope is not 0, run tare as root",
+                     pid);
+}
+
+static struct error *dump_threads(struct dumper *dumper)
+{
+    pid_t pid = dumper->space->pid;
+    if (!space_read_from_procfs(dumper->space)) {
+        struct task_stat stat;
+        bool is_zombie = procfs_stat(pid, 0, &stat) && stat.state == 'Z';
+        return is_zombie ? error_new("process %d has exited", pid) : refused(pid);
+    }
+    AUTO_VECTOR pid_list tids = {0};
+    procfs_list(procfs_path(pid, 0, "task").text, &tids);
+    VECTOR_EACH (tid, &tids)
+        dump_thread(dumper, *tid);
+    if (dumper->dump->frames.count == 0 && dumper->refusal == EPERM)
+        return refused(pid);
+    name_frames(dumper);
+    return NULL;
+}
+
+struct error *thread_dump_take(pid_t pid, struct thread_dump *dump)
+{
+    *dump = (struct thread_dump){.names = NEW(struct batch)};
+    if (kill(pid, 0) != 0 && errno == ESRCH)
+        return error_new("there is no process %d", pid);
+    struct dumper dumper = {.dump = dump, .frames = mem_alloc(MOST_FRAMES, sizeof *dumper.frames)};
+    dumper.space = space_new(&dumper.modules, pid, NO_NUMBER, NULL);
+    struct error *error = dump_threads(&dumper);
+    space_free(dumper.space);
+    module_set_free(&dumper.modules);
+    vector_free(&dumper.requests);
+    free(dumper.frames);
+    return error;
+}
+
+void thread_dump_free(struct thread_dump *dump)
+{
+    vector_free(&dump->threads);
+    vector_free(&dump->frames);
+    batch_free(TAKE(dump->names));
+    arena_free(&dump->arena);
+}
