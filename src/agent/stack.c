@@ -23,6 +23,8 @@ struct workspace {
 };
 
 static __thread struct pages memory;
+/* While a stack is being taken: a word in that call's frame, which holds its own address. */
+static __thread volatile uint64_t busy_mark;
 
 static bool deepen(struct workspace *workspace)
 {
@@ -70,7 +72,7 @@ static size_t replace_addresses(struct workspace *workspace, size_t walked, size
     return count;
 }
 
-void stack_send(const ucontext_t *context, enum wire_kind kind, struct wire_stack *stack)
+static void walk_and_send(const ucontext_t *context, enum wire_kind kind, struct wire_stack *stack)
 {
     /* Not the wall clock: with many threads, most of that goes to waiting for a CPU. */
     int64_t began = kernel_clock(CLOCK_THREAD_CPUTIME_ID);
@@ -96,6 +98,27 @@ void stack_send(const ucontext_t *context, enum wire_kind kind, struct wire_stac
         kept += part;
     }
     workspace->sent_count = count;
+}
+
+/* A handler of the program's may interrupt a walk and unblock our signal, or leave by longjmp, so a
+ * flag would not do: the earlier call counts only if its frame is still above this one. */
+static bool interrupts_a_walk(uint64_t own_frame)
+{
+    uint64_t mark = busy_mark, content;
+    return mark > own_frame && probe_copy(&(struct probe){0}, &content, mark, sizeof content) &&
+           content == mark;
+}
+
+void stack_send(const ucontext_t *context, enum wire_kind kind, struct wire_stack *stack)
+{
+    volatile uint64_t mark = (uint64_t)&mark;
+    if (interrupts_a_walk(mark)) {
+        channel_count_loss();
+        return;
+    }
+    busy_mark = mark;
+    walk_and_send(context, kind, stack);
+    busy_mark = 0;
 }
 
 void stack_forget(void)

@@ -1,5 +1,5 @@
 /* Takes the calling thread's stack and sends it, as an edit of the one it sent last. Its memory is
- * mapped at the thread's first stack. Async-signal-safe, but not re-entrant. */
+ * mapped at the thread's first stack. Async-signal-safe. */
 #pragma once
 
 #include "unwind/registers.h"

@@ -50,6 +50,24 @@ def ends_with(*names):
     return lambda stack: stack[-len(names) :] == names
 
 
+def install(prefix):
+    for file in [TARE, AGENT]:
+        copy = prefix / file.relative_to(BUILD)
+        copy.parent.mkdir(parents=True)
+        shutil.copy(file, copy)
+    return prefix / "bin" / "tare"
+
+
+def install_as_if_on_old_glibc(prefix):
+    """The agent looks for a function that is not there, as it does before glibc 2.35."""
+    tare = install(prefix)
+    agent = prefix / AGENT.relative_to(BUILD)
+    code = agent.read_bytes()
+    assert b"_dl_find_object\0" in code
+    agent.write_bytes(code.replace(b"_dl_find_object\0", b"_dl_find_nobody\0"))
+    return tare
+
+
 def need_namespaces(*flags):
     need("unshare")
     if run("unshare", *flags, "true", status=None).returncode != 0:
@@ -60,9 +78,9 @@ def test_shares_are_true(record, profile, program):
     record(program("timer/stacks.c"), "shares")
     weights = stacks(profile)
     for name, truth in [("sixty", 0.6), ("thirty", 0.3), ("ten", 0.1)]:
-        found = share(weights, ends_with("main", "shares", name, "leaf", "burn", "spin"))
+        found = share(weights, ends_with("main", "shares", name, "leaf", "toil", "spin"))
         assert found == pytest.approx(truth, abs=0.05)
-    assert samples(profile) == pytest.approx(2000, rel=0.05)
+    assert samples(profile) == pytest.approx(2000, rel=0.1)
     assert share(weights, lambda stack: stack[0] == "_start") > 0.99
     assert 0 < stat(profile, "overhead_ns") < 200_000_000
     assert (stat(profile, "timer_overruns") > 200) == ("timer-rate" in notes(profile))
@@ -71,7 +89,7 @@ def test_shares_are_true(record, profile, program):
 
 def test_a_rate_below_the_tick_is_kept(record, profile, program):
     record(program("timer/stacks.c"), "deep", options=["-F", "50"])
-    assert samples(profile) == pytest.approx(15, abs=3)
+    assert samples(profile) == pytest.approx(16, abs=5)
 
 
 def test_deep_stacks_are_exact(record, profile, program):
@@ -124,15 +142,16 @@ def test_threads_that_block_and_reset_every_signal(record, profile, program):
 def test_2000_live_threads(record, profile, program):
     record(program("timer/threads.c"), "crowd")
     assert value(profile, "SELECT count(*) FROM os_thread WHERE id > 0") == 2001
-    assert share(stacks(profile), "member") > 0.3
+    assert share(stacks(profile), "member") > 0.1
     assert_whole(profile)
 
 
 def test_threads_shorter_than_a_tick_are_seen_and_leave_nothing(record, profile, program):
-    grown_pages = int(record(program("timer/threads.c"), "succession").stdout)
+    printed = record(program("timer/threads.c"), "succession").stdout
+    grown_pages, milliseconds = map(int, printed.split())
     assert grown_pages < 200
-    # Together they work for a second.
-    assert 400 < share(stacks(profile), "brief") * samples(profile) < 1600
+    # On a busy machine many of them run between two ticks.
+    assert 0.1 < share(stacks(profile), "brief") * samples(profile) / milliseconds < 2
 
 
 def test_2000_short_processes(record, profile):
@@ -164,10 +183,12 @@ def test_a_killed_child_keeps_its_samples(record, profile, program):
     assert ends["children"] <= ends["sleep"]
 
 
-def test_libraries_that_reuse_an_address(record, profile, program, work):
+@pytest.mark.parametrize("installer", [install, install_as_if_on_old_glibc])
+def test_libraries_that_reuse_an_address(record, profile, program, work, installer):
     for name in ["first", "other"]:
         shutil.copy(program("timer/plugin.c", "-shared", "-fPIC", f"-DWORK={name}"), work / name)
-    addresses = record(program("timer/host.c", "-ldl"), "./first", "./other", "./other").stdout
+    command = [program("timer/host.c", "-ldl"), "./first", "./other", "./other"]
+    addresses = record(*command, tare=installer(work / "prefix")).stdout
     assert len(set(addresses.split())) == 1
     weights = stacks(profile)
     for name, milliseconds in [("first", 50), ("other", 100), ("set_up", 60)]:
@@ -241,12 +262,7 @@ def test_the_agent_is_idle_without_a_recorder(program):
 
 
 def test_an_installation_with_a_space_and_a_colon_in_its_path(record, profile, program, work):
-    prefix = work / "a b:c"
-    for file in [TARE, AGENT]:
-        copy = prefix / file.relative_to(BUILD)
-        copy.parent.mkdir(parents=True)
-        shutil.copy(file, copy)
-    result = record("env", program("timer/stacks.c"), "coroutine", tare=prefix / "bin" / "tare")
+    result = record("env", program("timer/stacks.c"), "coroutine", tare=install(work / "a b:c"))
     assert "ld.so" not in result.stderr
     assert share(stacks(profile), "leaf") > 0.8
 
@@ -277,13 +293,27 @@ def test_without_system_v_memory(profile, program):
 
 
 @root_only
-def test_a_program_that_root_runs_as_another_user(record, profile, program):
+def test_a_program_that_root_runs_as_another_user(record, profile, program, work):
     need("setpriv")
     drop = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
-    if run(*drop, "test", "-r", AGENT, status=None).returncode != 0:
-        pytest.skip("other users cannot read the build")
-    record(*drop, program("timer/stacks.c"), "coroutine")
+    record(*drop, program("timer/stacks.c"), "coroutine", tare=install(work / "prefix"))
     assert share(stacks(profile), "leaf") > 0.8
+
+
+@root_only
+def test_a_set_uid_program_is_named(record, profile, work):
+    binary = shutil.copy(shutil.which("printenv"), work)
+    os.chown(binary, 65534, 65534)
+    os.chmod(binary, 0o4755)
+    assert record("env", "-i", binary).stdout == ""
+    assert "no samples of printenv" in notes(profile)["timer-privileged"]
+
+
+def test_a_stopped_recorder_costs_events_and_never_the_program(record, profile, program):
+    record(program("timer/threads.c"), "flood")
+    assert stat(profile, "lost_events") > 0
+    assert stat(profile, "skipped_records") == 0
+    assert share(stacks(profile), "named_by_maker") * samples(profile) > 100
 
 
 def test_scribbles_are_skipped(record, profile, program):

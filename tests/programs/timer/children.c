@@ -9,7 +9,7 @@
 
 FRAME static void child(void)
 {
-    burn(0.04);
+    toil(0.04);
     sigset_t mask;
     sigprocmask(SIG_BLOCK, NULL, &mask);
     printf("blocked %d\n", sigismember(&mask, SIGURG));

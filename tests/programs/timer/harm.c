@@ -20,7 +20,7 @@ static sigjmp_buf landing;
 
 FRAME static void work(void)
 {
-    burn(0.03);
+    toil(0.03);
 }
 
 static sigset_t only(int number)
@@ -138,7 +138,7 @@ static void *sleep_often(void *failures)
     sigset_t user = only(SIGUSR2);
     struct timespec moment = {.tv_nsec = 20000};
     struct epoll_event event;
-    while (thread_seconds() < 0.5) {
+    while (tick_seconds() < 0.5) {
         spin(5000);
         int *failed = failures;
         *failed += nanosleep(&moment, NULL) != 0;
@@ -216,7 +216,7 @@ static void outlive(void)
     work();
     printf("timers %d\n", count_timers());
     fflush(stdout);
-    while (count_timers() > 0 && thread_seconds() < 20) {
+    while (count_timers() > 0 && tick_seconds() < 20) {
         work();
         usleep(50000);
     }

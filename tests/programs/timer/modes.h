@@ -1,4 +1,5 @@
-/* A test program that does one of several things, by its first argument. */
+/* What the timer sampler's test programs share. Most do one of several things, by their first
+ * argument. */
 #pragma once
 
 #include "work.h"
@@ -14,6 +15,24 @@
             exit(99);                                                                              \
         }                                                                                          \
     } while (0)
+
+/* The calling thread's CPU time as ticks count it. Reading the exact clock lets a busy machine
+ * switch threads between two ticks, so that a thread which does it often escapes most ticks. */
+INLINED double tick_seconds(void)
+{
+    const clockid_t own_profiling_clock = -4;
+    struct timespec now;
+    clock_gettime(own_profiling_clock, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+/* Like burn(), by that clock. */
+INLINED void toil(double seconds)
+{
+    double end = tick_seconds() + seconds;
+    while (tick_seconds() < end)
+        spin(300000);
+}
 
 struct mode {
     const char *name;

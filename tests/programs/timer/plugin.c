@@ -1,14 +1,14 @@
 /* A library with one function, named by the macro WORK. Its constructor works too. */
-#include "work.h"
+#include "modes.h"
 
 FRAME static void WORK(void)
 {
-    burn(0.05);
+    toil(0.05);
 }
 
 __attribute__((constructor)) FRAME static void set_up(void)
 {
-    burn(0.02);
+    toil(0.02);
 }
 
 void run(void);

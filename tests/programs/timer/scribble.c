@@ -16,13 +16,13 @@ int main(void)
     unsigned char *shared = (unsigned char *)start;
     unsigned seed = 1;
     for (int round = 0; round < 100; round++) {
-        burn(0.004);
+        toil(0.004);
         for (int i = 0; i < 8; i++)
             shared[4096 + rand_r(&seed) % 256] = (unsigned char)rand_r(&seed);
     }
     for (uintptr_t i = 0; i < end - start; i++)
         shared[i] = (unsigned char)rand_r(&seed);
-    burn(0.1);
+    toil(0.1);
     puts("unharmed");
     return 0;
 }

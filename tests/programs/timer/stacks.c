@@ -9,7 +9,7 @@
 
 FRAME static void leaf(double seconds)
 {
-    burn(seconds);
+    toil(seconds);
 }
 
 #define CALLER(name)                                                                               \
@@ -78,7 +78,7 @@ FRAME static void in_handler(void)
 FRAME static void in_vdso(void)
 {
     struct timespec now;
-    while (thread_seconds() < 0.3) {
+    while (tick_seconds() < 0.3) {
         for (int i = 0; i < 20000; i++)
             clock_gettime(CLOCK_MONOTONIC, &now);
     }
@@ -88,7 +88,7 @@ FRAME static void in_kernel(void)
 {
     static char buffer[1 << 20];
     int fd = open("/dev/zero", O_RDONLY);
-    while (thread_seconds() < 0.3)
+    while (tick_seconds() < 0.3)
         CHECK(read(fd, buffer, sizeof buffer) == sizeof buffer);
 }
 
@@ -141,7 +141,7 @@ FRAME static void with_wild_frame_pointer(void)
                             UINT64_C(0x7fffffffe000),
                             UINT64_C(1) << 62};
     for (size_t i = 0; i < sizeof pointers / sizeof pointers[0]; i++) {
-        for (double end = thread_seconds() + 0.04; thread_seconds() < end;)
+        for (double end = tick_seconds() + 0.04; tick_seconds() < end;)
             loop(pointers[i], 3000000);
     }
 }

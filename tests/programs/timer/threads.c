@@ -6,16 +6,18 @@
 #include <signal.h>
 #include <sys/prctl.h>
 #include <threads.h>
+#include <unistd.h>
 
 enum {
     CROWD = 2000
 };
 
 static pthread_barrier_t barrier;
+static _Atomic long brief_ns;
 
 FRAME static void *named_by_maker(void *unused)
 {
-    burn(0.15);
+    toil(0.15);
     return unused;
 }
 
@@ -28,7 +30,7 @@ FRAME static void *never_sampled(void *unused)
 FRAME static int c11_thread(void *unused)
 {
     (void)unused;
-    burn(0.15);
+    toil(0.15);
     return 7;
 }
 
@@ -54,8 +56,10 @@ static void kinds(void)
 
 FRAME static void *brief(void *unused)
 {
-    for (double end = thread_seconds() + 0.0005; thread_seconds() < end;)
-        spin(10000);
+    spin(1000000);
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    brief_ns += used.tv_sec * 1000000000L + used.tv_nsec;
     return unused;
 }
 
@@ -87,7 +91,8 @@ static long mapped_pages(void)
     return strtol(text, NULL, 10);
 }
 
-/* One after another, each far shorter than a tick. Prints how many pages the address space grew. */
+/* One after another, each shorter than a tick. Prints how many pages the address space grew, and
+ * the milliseconds that they worked. */
 static void succession(void)
 {
     long before = 0;
@@ -98,7 +103,19 @@ static void succession(void)
         if (i == 10)
             before = mapped_pages();
     }
-    printf("%ld\n", mapped_pages() - before);
+    printf("%ld %ld\n", mapped_pages() - before, brief_ns / 1000000);
 }
 
-MAIN(MODE(kinds), MODE(crowd), MODE(succession))
+/* Stops the recorder, makes more events than the segment holds, and lets it go on. */
+static void flood(void)
+{
+    kill(getppid(), SIGSTOP);
+    for (long i = 0; i < 200000 + 10000 * sysconf(_SC_NPROCESSORS_CONF); i++)
+        prctl(PR_SET_NAME, i % 2 ? "tick" : "tock");
+    toil(0.02);
+    kill(getppid(), SIGCONT);
+    usleep(500000);
+    named_by_maker(NULL);
+}
+
+MAIN(MODE(flood), MODE(kinds), MODE(crowd), MODE(succession))
