@@ -107,12 +107,20 @@ static struct error *record(const struct arguments *arguments, const struct reco
         error = summary_print_file(path, stderr);
 
     bool is_running = supervisor.command && !supervisor.has_exited;
+    /* The command may run for a long time yet, so the failure is told at once. */
+    bool has_failed = error;
+    if (error && is_running) {
+        terminal_message("%s", error->message);
+        error_free(TAKE(error));
+    }
     if (is_running && !supervisor.stop_signal)
         terminal_message("the recording has ended; waiting for the command to exit");
     *status = supervisor_wait(&supervisor);
     if (supervisor.command && !supervisor.has_exited)
         terminal_message("the command (process %d) got the signal but has not exited; it runs on",
                          supervisor.command);
+    if (has_failed && !error && *status == 0)
+        *status = EXIT_FAILURE;
     return error;
 }
 

@@ -119,7 +119,8 @@ void cpu_time_finish(struct cpu_time *account, int64_t time, int64_t sample_peri
         (double)taken < least_coverage * (double)expected &&
         catalog_stat(catalog, STAT_LOST_EVENTS) == 0)
         catalog_note(catalog, "coverage",
-                     "The samples cover %.0f%% of the program's CPU time. Tasks that end within a "
-                     "period or so are missed (a higher -F finds more), as are set-uid programs.",
+                     "The samples cover %.0f%% of the program's CPU time. Very short tasks are "
+                     "missed in part, "
+                     "and set-uid programs entirely.",
                      100.0 * (double)taken / (double)expected);
 }

@@ -10,7 +10,8 @@ struct raw_mapping {
     const char *path; /* as in /proc/PID/maps; empty for anonymous code */
 };
 
-/* A stack from the sp on, longer than the sample's own copy and beginning with it. */
+/* More of a stack than its sample holds. If it starts at the sample's sp, it begins with the
+ * sample's own copy. */
 struct longer_copy {
     const uint8_t *bytes;
     size_t size;
@@ -18,8 +19,8 @@ struct longer_copy {
 };
 
 struct stack_reader {
-    /* False if there is none. The bytes last until the sample has been dealt with. */
-    bool (*read)(void *context, struct longer_copy *copy);
+    /* From `address` to the end of that stack. The bytes last until the next sample. */
+    bool (*read)(void *context, uint64_t address, struct longer_copy *copy);
     void *context;
 };
 

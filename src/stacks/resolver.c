@@ -170,13 +170,12 @@ static struct unwind_result adopt_walked(struct resolver *resolver, struct space
     return result;
 }
 
-static struct unwind_result walk_copy(struct resolver *resolver, struct space *space,
-                                      const struct raw_stack *stack, const uint8_t *copy,
-                                      size_t size)
+static struct unwind_result walk_in(struct resolver *resolver, struct space *space,
+                                    const struct raw_stack *stack,
+                                    const struct stack_memory *memory)
 {
     struct unwind_registers registers = *stack->registers;
-    struct stack_memory memory = {.copy = copy, .copy_size = size};
-    return space_walk(space, &registers, &memory, resolver->frames);
+    return space_walk(space, &registers, memory, resolver->frames);
 }
 
 /* A longer walk begins with the frames of the shorter one, so those stay if it is refused. */
@@ -184,13 +183,23 @@ static struct unwind_result unwind(struct resolver *resolver, struct space *spac
                                    struct stack_history *history, int64_t time,
                                    const struct raw_stack *stack, struct stack_outcome *outcome)
 {
-    struct unwind_result walk = walk_copy(resolver, space, stack, stack->copy, stack->copy_size);
-    outcome->outgrew_copy = walk.end == UNWIND_NO_MEMORY;
-    struct longer_copy copy;
-    if (!outcome->outgrew_copy || !stack->reader ||
-        !stack->reader->read(stack->reader->context, &copy))
+    struct stack_memory memory = {.copy = stack->copy, .copy_size = stack->copy_size};
+    struct unwind_result walk = walk_in(resolver, space, stack, &memory);
+    if (walk.end != UNWIND_NO_MEMORY)
         return walk;
-    struct unwind_result longer = walk_copy(resolver, space, stack, copy.bytes, copy.size);
+    uint64_t sp = stack->registers->value[UNWIND_SP];
+    outcome->outgrew_copy = walk.last_sp - sp <= stack->copy_size;
+    uint64_t address = outcome->outgrew_copy ? sp : walk.last_sp;
+    struct longer_copy copy;
+    if (!stack->reader || !stack->reader->read(stack->reader->context, address, &copy))
+        return walk;
+    if (outcome->outgrew_copy)
+        memory = (struct stack_memory){.copy = copy.bytes, .copy_size = copy.size};
+    else
+        memory =
+            (struct stack_memory){stack->copy, stack->copy_size, copy.bytes, address, copy.size, 0};
+
+    struct unwind_result longer = walk_in(resolver, space, stack, &memory);
     struct sighting sighting = {resolver->frames, longer.count, walk.count, time, copy.read_at};
     bool is_vouched_for = longer.end == UNWIND_COMPLETE && longer.count >= walk.count &&
                           history_vouches_for(history, &sighting);

@@ -4,7 +4,7 @@
 
 struct walk_context {
     struct space *space;
-    pid_t stopped_thread;
+    const struct stack_memory *memory;
 };
 
 static bool find_place(void *opaque, uint64_t address, struct unwind_place *found)
@@ -23,17 +23,23 @@ static bool find_place(void *opaque, uint64_t address, struct unwind_place *foun
 static bool read_word(void *opaque, uint64_t address, uint64_t *word)
 {
     struct walk_context *context = opaque;
+    const struct stack_memory *memory = context->memory;
+    uint64_t offset = address - memory->other_address;
+    if (offset < memory->other_size && memory->other_size - offset >= sizeof *word) {
+        memcpy(word, memory->other + offset, sizeof *word);
+        return true;
+    }
     const struct region *region = space_find(context->space, address);
     if (region && region->module)
         return module_read_code(region->module, address + region->to_module, word);
-    return context->stopped_thread &&
-           process_read(context->stopped_thread, address, word, sizeof *word) == sizeof *word;
+    return memory->stopped_thread &&
+           process_read(memory->stopped_thread, address, word, sizeof *word) == sizeof *word;
 }
 
 struct unwind_result space_walk(struct space *space, struct unwind_registers *registers,
                                 const struct stack_memory *memory, struct unwind_frame *frames)
 {
-    struct walk_context context = {space, memory->stopped_thread};
+    struct walk_context context = {space, memory};
     struct unwind_target target = {.find_place = find_place,
                                    .read_word = read_word,
                                    .context = &context,

@@ -11,6 +11,9 @@ enum {
 struct stack_memory {
     const uint8_t *copy; /* of the stack from the sp on */
     size_t copy_size;
+    /* The stack that a signal interrupted, where its handler runs on another. May be empty. */
+    const uint8_t *other;
+    uint64_t other_address, other_size;
     pid_t stopped_thread; /* if not 0, what the copy lacks is read from this thread's memory */
 };
 

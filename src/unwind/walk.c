@@ -15,14 +15,28 @@ void walker_return_to(struct walker *walker, uint64_t return_address)
 }
 
 /* A call may be the last instruction of its function, so a caller is looked up one byte before the
- * return address. A signal trampoline, which nothing calls, may be the first of its mapping. */
+ * return address. But nothing calls a signal trampoline, nor the function that a coroutine returns
+ * into: their addresses were planted on the stack, and are exact. */
 static bool locate(const struct walker *walker, uint64_t *address, struct unwind_place *place)
 {
+    static const struct unwind_rule outermost = {.flags = UNWIND_OUTERMOST};
     const struct unwind_target *target = walker->target;
-    *address = walker->registers->pc - !walker->interrupted;
-    if (target->find_place(target->context, *address, place))
-        return true;
-    return !walker->interrupted && target->find_place(target->context, ++*address, place);
+    uint64_t pc = walker->registers->pc;
+    *address = pc - !walker->interrupted;
+    bool is_code = target->find_place(target->context, *address, place);
+    if (walker->interrupted ||
+        (is_code && place->rule && !(place->rule->flags & UNWIND_SIGNAL_FRAME)))
+        return is_code;
+
+    struct unwind_place exact;
+    bool had_rule = is_code && place->rule;
+    if (!target->find_place(target->context, pc, &exact) || (is_code && !exact.rule))
+        return is_code && target->find_place(target->context, *address, place);
+    *address = pc;
+    *place = exact;
+    if (is_code && !had_rule && !(exact.rule->flags & UNWIND_SIGNAL_FRAME))
+        place->rule = &outermost;
+    return true;
 }
 
 struct unwind_result unwind_walk(const struct unwind_target *target,

@@ -1,10 +1,12 @@
 import hashlib
+import json
 import shutil
 import tempfile
 from pathlib import Path
 
 import pytest
-from harness import PROGRAMS, need, run
+from harness import BUILD, PROGRAMS, need, run
+from recording import Recorder
 
 
 def open_folder():
@@ -36,3 +38,23 @@ def program(program_folder):
         return binary
 
     return build
+
+
+@pytest.fixture(scope="session")
+def installed(program_folder):
+    """The binary of an installation, which any user can run."""
+    run("cmake", "--install", BUILD, "--prefix", program_folder / "installed")
+    return program_folder / "installed" / "bin" / "tare"
+
+
+@pytest.fixture(scope="session")
+def perf_denial(installed):
+    perf = json.loads(run(installed, "doctor", "--json", status=None).stdout)[0]
+    return None if perf["verdict"] == "ok" else perf["detail"]
+
+
+@pytest.fixture
+def recorder(installed, work, perf_denial):
+    if perf_denial:
+        pytest.skip(perf_denial)
+    return Recorder(installed, work)

@@ -75,7 +75,7 @@ def need_namespaces(*flags):
 
 
 def test_shares_are_true(record, profile, program):
-    record(program("timer/stacks.c"), "shares")
+    record(program("stacks.c"), "shares")
     weights = stacks(profile)
     for name, truth in [("sixty", 0.6), ("thirty", 0.3), ("ten", 0.1)]:
         found = share(weights, ends_with("main", "shares", name, "leaf", "toil", "spin"))
@@ -88,12 +88,12 @@ def test_shares_are_true(record, profile, program):
 
 
 def test_a_rate_below_the_tick_is_kept(record, profile, program):
-    record(program("timer/stacks.c"), "deep", options=["-F", "50"])
+    record(program("stacks.c"), "deep", options=["-F", "50"])
     assert samples(profile) == pytest.approx(16, abs=5)
 
 
 def test_deep_stacks_are_exact(record, profile, program):
-    record(program("timer/stacks.c"), "deep")
+    record(program("stacks.c"), "deep")
     weights = stacks(profile)
     for caller, depth in [("left", 3000), ("right", 2999)]:
         working = [stack for stack in weights if caller in stack and "leaf" in stack]
@@ -112,25 +112,25 @@ def test_deep_stacks_are_exact(record, profile, program):
     ],
 )
 def test_stacks_reach_main(record, profile, program, mode, inner):
-    record(program("timer/stacks.c"), mode)
+    record(program("stacks.c"), mode)
     assert share(stacks(profile), lambda stack: {"main", mode, inner} <= set(stack)) > 0.85
     assert samples(profile) > 150
     assert_whole(profile)
 
 
 def test_a_coroutine_has_its_own_stack(record, profile, program):
-    record(program("timer/stacks.c"), "in_coroutine")
+    record(program("stacks.c"), "in_coroutine")
     assert share(stacks(profile), lambda stack: "coroutine" in stack and "leaf" in stack) > 0.85
 
 
 @x86_only
 def test_a_wild_frame_pointer_cuts_the_stack(record, profile, program):
-    record(program("timer/stacks.c"), "with_wild_frame_pointer")
+    record(program("stacks.c"), "with_wild_frame_pointer")
     assert stat(profile, "cut_stacks") > 150
 
 
 def test_threads_that_block_and_reset_every_signal(record, profile, program):
-    record(program("timer/threads.c"), "kinds")
+    record(program("threads.c"), "kinds")
     weights = stacks(profile)
     assert share(weights, "named_by_maker") == pytest.approx(0.5, abs=0.15)
     assert share(weights, "c11_thread") == pytest.approx(0.5, abs=0.15)
@@ -140,14 +140,14 @@ def test_threads_that_block_and_reset_every_signal(record, profile, program):
 
 
 def test_2000_live_threads(record, profile, program):
-    record(program("timer/threads.c"), "crowd")
+    record(program("threads.c"), "crowd")
     assert value(profile, "SELECT count(*) FROM os_thread WHERE id > 0") == 2001
     assert share(stacks(profile), "member") > 0.1
     assert_whole(profile)
 
 
 def test_threads_shorter_than_a_tick_are_seen_and_leave_nothing(record, profile, program):
-    printed = record(program("timer/threads.c"), "succession").stdout
+    printed = record(program("threads.c"), "succession").stdout
     grown_pages, milliseconds = map(int, printed.split())
     assert grown_pages < 200
     # On a busy machine many of them run between two ticks.
@@ -186,8 +186,8 @@ def test_a_killed_child_keeps_its_samples(record, profile, program):
 @pytest.mark.parametrize("installer", [install, install_as_if_on_old_glibc])
 def test_libraries_that_reuse_an_address(record, profile, program, work, installer):
     for name in ["first", "other"]:
-        shutil.copy(program("timer/plugin.c", "-shared", "-fPIC", f"-DWORK={name}"), work / name)
-    command = [program("timer/host.c", "-ldl"), "./first", "./other", "./other"]
+        shutil.copy(program("plugin.c", "-shared", "-fPIC", f"-DWORK={name}"), work / name)
+    command = [program("host.c", "-ldl"), "./first", "./other", "./other"]
     addresses = record(*command, tare=installer(work / "prefix")).stdout
     assert len(set(addresses.split())) == 1
     weights = stacks(profile)
@@ -197,8 +197,8 @@ def test_libraries_that_reuse_an_address(record, profile, program, work, install
 
 
 def test_constructors_of_libraries_are_sampled(record, profile, program):
-    library = program("timer/plugin.c", "-shared", "-fPIC", "-DWORK=first")
-    record(program("timer/host.c", "-ldl", "-Wl,--no-as-needed", str(library)))
+    library = program("plugin.c", "-shared", "-fPIC", "-DWORK=first")
+    record(program("host.c", "-ldl", "-Wl,--no-as-needed", str(library)))
     assert share(stacks(profile), "set_up") > 0.3
     assert_whole(profile)
 
@@ -224,7 +224,7 @@ def test_go_keeps_its_preemption_signal(record, profile, work):
 
 
 def test_the_users_preload_stays(record, profile, program):
-    library = program("timer/plugin.c", "-shared", "-fPIC", "-DWORK=first")
+    library = program("plugin.c", "-shared", "-fPIC", "-DWORK=first")
     shown = record("env", f"LD_PRELOAD={library}", "printenv", "LD_PRELOAD").stdout
     assert shown == f"{library}\n"
     assert share(stacks(profile), "set_up") > 0.3
@@ -232,7 +232,7 @@ def test_the_users_preload_stays(record, profile, program):
 
 @pytest.mark.parametrize("sanitizer", ["address", "thread"])
 def test_sanitized_programs_run(record, profile, program, sanitizer):
-    binary = program("timer/stacks.c", f"-fsanitize={sanitizer}")
+    binary = program("stacks.c", f"-fsanitize={sanitizer}")
     if run(binary, "nothing", status=None).returncode != 98:
         pytest.skip("the sanitizer does not work on this kernel")
     record(binary, "coroutine")
@@ -256,13 +256,13 @@ def test_a_program_without_the_agent_is_named(
 
 def test_the_agent_is_idle_without_a_recorder(program):
     for compiler in ["gcc", "musl-gcc"]:
-        binary = program("timer/threads.c", compiler=compiler)
+        binary = program("threads.c", compiler=compiler)
         stale = {"LD_PRELOAD": str(AGENT), "TARE_AGENT": f"1:/nonexistent:{AGENT}"}
         assert run(binary, "kinds", env=stale).stderr == ""
 
 
 def test_an_installation_with_a_space_and_a_colon_in_its_path(record, profile, program, work):
-    result = record("env", program("timer/stacks.c"), "coroutine", tare=install(work / "a b:c"))
+    result = record("env", program("stacks.c"), "coroutine", tare=install(work / "a b:c"))
     assert "ld.so" not in result.stderr
     assert share(stacks(profile), "leaf") > 0.8
 
@@ -270,7 +270,7 @@ def test_an_installation_with_a_space_and_a_colon_in_its_path(record, profile, p
 def test_a_pid_namespace(record, profile, program):
     flags = ["-Urpf", "--mount-proc"]
     need_namespaces(*flags)
-    record("unshare", *flags, program("timer/threads.c"), "kinds")
+    record("unshare", *flags, program("threads.c"), "kinds")
     assert share(stacks(profile), "named_by_maker") > 0.3
     (pid,) = rows(profile, "SELECT pid FROM os_process WHERE name = 'threads'")[0]
     assert 1 < pid < 5_000_000
@@ -278,12 +278,12 @@ def test_a_pid_namespace(record, profile, program):
 
 def test_an_ipc_namespace_is_named(record, profile, program):
     need_namespaces("-Uri")
-    record("unshare", "-Uri", program("timer/stacks.c"), "coroutine")
+    record("unshare", "-Uri", program("stacks.c"), "coroutine")
     assert "no samples of stacks" in notes(profile)["timer-out-of-reach"]
 
 
 def test_without_system_v_memory(profile, program):
-    command = [TARE, *RECORD, "-o", profile, "--", "env", program("timer/stacks.c"), "coroutine"]
+    command = [TARE, *RECORD, "-o", profile, "--", "env", program("stacks.c"), "coroutine"]
     need("strace")
     # LeakSanitizer does not work under a tracer.
     environment = {**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}
@@ -296,7 +296,7 @@ def test_without_system_v_memory(profile, program):
 def test_a_program_that_root_runs_as_another_user(record, profile, program, work):
     need("setpriv")
     drop = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
-    record(*drop, program("timer/stacks.c"), "coroutine", tare=install(work / "prefix"))
+    record(*drop, program("stacks.c"), "coroutine", tare=install(work / "prefix"))
     assert share(stacks(profile), "leaf") > 0.8
 
 
@@ -310,7 +310,7 @@ def test_a_set_uid_program_is_named(record, profile, work):
 
 
 def test_a_stopped_recorder_costs_events_and_never_the_program(record, profile, program):
-    record(program("timer/threads.c"), "flood")
+    record(program("threads.c"), "flood")
     assert stat(profile, "lost_events") > 0
     assert stat(profile, "skipped_records") == 0
     assert share(stacks(profile), "named_by_maker") * samples(profile) > 100

@@ -75,12 +75,13 @@ static void try_to_catch(struct catcher *catcher)
     uint64_t position = 0;
     if (!find_newest_sample(catcher, &position, &sample) || began - sample.time > CATCH_WINDOW)
         return;
-    size_t depth = stack_map_depth(catcher->all->stacks, &sample);
+    uint64_t sp = sample.registers.value[UNWIND_SP];
+    size_t depth = stack_map_depth(catcher->all->stacks, sample.task.pid, sp);
     if (depth <= sample.copy_size || !allowance_permits(&catcher->allowance, began))
         return;
     AUTO_FREE uint8_t *bytes = mem_resize(NULL, depth, 1);
     bool is_unchanged =
-        stack_read(&sample, bytes, depth) &&
+        stack_read(sample.task.tid, sp, bytes, depth, sample.copy_size) &&
         (sample.copy_size == 0 || memcmp(bytes, sample.copy, sample.copy_size) == 0);
     if (context_switches() != switches)
         return;

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/clock.h"
+#include "record/perf/records.h"
 #include "record/perf/ring.h"
 #include "record/perf/stack_map.h"
 

@@ -14,27 +14,29 @@ void deep_free(struct deep_stacks *deep)
     vector_free(&deep->late);
 }
 
-static bool read_late(struct deep_stacks *deep, struct longer_copy *copy)
+static bool read_late(struct deep_stacks *deep, uint64_t address, size_t copied,
+                      struct longer_copy *copy)
 {
-    const struct perf_sample *sample = deep->sample;
-    if (!stack_map_learn(&deep->map, sample))
+    struct task_id task = deep->sample->task;
+    if (!stack_map_learn(&deep->map, task, address))
         deep->was_refused = true;
-    size_t depth = stack_map_depth(&deep->map, sample);
-    if (depth <= sample->copy_size)
+    size_t depth = stack_map_depth(&deep->map, task.pid, address);
+    if (depth <= copied)
         return false;
     vector_reserve(&deep->late, depth);
-    if (!stack_read(sample, deep->late.items, depth))
+    if (!stack_read(task.tid, address, deep->late.items, depth, copied))
         return false;
-    if (sample->copy_size > 0)
-        memcpy(deep->late.items, sample->copy, sample->copy_size);
+    if (copied > 0)
+        memcpy(deep->late.items, deep->sample->copy, copied);
     *copy = (struct longer_copy){deep->late.items, depth, clock_now()};
     return true;
 }
 
-static bool read_rest(void *context, struct longer_copy *copy)
+static bool read_rest(void *context, uint64_t address, struct longer_copy *copy)
 {
     struct deep_stacks *deep = context;
-    if (deep->caught.bytes) {
+    bool is_at_sp = address == deep->sample->registers.value[UNWIND_SP];
+    if (deep->caught.bytes && is_at_sp) {
         *copy = (struct longer_copy){deep->caught.bytes, deep->caught.size, deep->sample->time};
         return true;
     }
@@ -42,7 +44,7 @@ static bool read_rest(void *context, struct longer_copy *copy)
     if (!allowance_permits(&deep->allowance, began))
         return false;
     int64_t cpu_before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    bool has_read = read_late(deep, copy);
+    bool has_read = read_late(deep, address, is_at_sp ? deep->sample->copy_size : 0, copy);
     deep->allowance.left_ns -= clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
     return has_read;
 }

@@ -17,12 +17,12 @@ void stack_map_free(struct stack_map *map)
     vector_free(&map->ranges);
 }
 
-size_t stack_map_depth(struct stack_map *map, const struct perf_sample *sample)
+size_t stack_map_depth(struct stack_map *map, pid_t pid, uint64_t sp)
 {
-    uint64_t sp = sample->registers.value[UNWIND_SP], depth = 0;
+    uint64_t depth = 0;
     pthread_rwlock_rdlock(&map->lock);
     VECTOR_EACH (range, &map->ranges) {
-        if (range->pid == sample->task.pid && sp >= range->low && sp < range->high)
+        if (range->pid == pid && sp >= range->low && sp < range->high)
             depth = range->high - sp;
     }
     pthread_rwlock_unlock(&map->lock);
@@ -44,15 +44,15 @@ static bool find_range(pid_t pid, uint64_t sp, struct stack_range *range)
     return false;
 }
 
-bool stack_map_learn(struct stack_map *map, const struct perf_sample *sample)
+bool stack_map_learn(struct stack_map *map, struct task_id task, uint64_t sp)
 {
-    uint64_t sp = sample->registers.value[UNWIND_SP], word;
-    if (stack_map_depth(map, sample))
+    uint64_t word;
+    if (stack_map_depth(map, task.pid, sp))
         return true;
-    if (process_read(sample->task.tid, sp, &word, sizeof word) == 0)
+    if (process_read(task.tid, sp, &word, sizeof word) == 0)
         return errno != EPERM && errno != ENOSYS;
     struct stack_range range;
-    if (!find_range(sample->task.pid, sp, &range))
+    if (!find_range(task.pid, sp, &range))
         return true;
     pthread_rwlock_wrlock(&map->lock);
     if (map->ranges.count == MOST_RANGES)
@@ -62,11 +62,9 @@ bool stack_map_learn(struct stack_map *map, const struct perf_sample *sample)
     return true;
 }
 
-bool stack_read(const struct perf_sample *sample, uint8_t *bytes, size_t depth)
+bool stack_read(pid_t tid, uint64_t sp, uint8_t *bytes, size_t depth, size_t copied)
 {
-    uint64_t sp = sample->registers.value[UNWIND_SP];
-    size_t copied = sample->copy_size;
     struct iovec local[] = {{bytes + copied, depth - copied}, {bytes, copied}};
     struct iovec remote[] = {{(void *)(sp + copied), depth - copied}, {(void *)sp, copied}};
-    return process_vm_readv(sample->task.tid, local, 2, remote, 2, 0) == (ssize_t)depth;
+    return process_vm_readv(tid, local, 2, remote, 2, 0) == (ssize_t)depth;
 }

@@ -1,7 +1,7 @@
 /* Where the deep stacks of the program lie, and reading them from it. Any thread may use it. */
 #pragma once
 
-#include "record/perf/records.h"
+#include "record/census.h"
 
 #include <pthread.h>
 
@@ -23,11 +23,11 @@ struct stack_map {
 void stack_map_init(struct stack_map *map);
 void stack_map_free(struct stack_map *map);
 
-/* Adds the stack that the sample was taken on. False if tare may not read that process. */
-bool stack_map_learn(struct stack_map *map, const struct perf_sample *sample);
+/* Adds the stack that `sp` is in. False if tare may not read that process. */
+bool stack_map_learn(struct stack_map *map, struct task_id task, uint64_t sp);
 
-/* How many bytes lie between the sample's sp and the end of its stack; 0 if that is not known. */
-size_t stack_map_depth(struct stack_map *map, const struct perf_sample *sample);
+/* How many bytes lie between `sp` and the end of its stack; 0 if that is not known. */
+size_t stack_map_depth(struct stack_map *map, pid_t pid, uint64_t sp);
 
-/* Reads what those bytes hold now, the part that the sample's own copy covers last. */
-bool stack_read(const struct perf_sample *sample, uint8_t *bytes, size_t depth);
+/* Reads `depth` bytes from `sp` on, the first `copied` of them last. */
+bool stack_read(pid_t tid, uint64_t sp, uint8_t *bytes, size_t depth, size_t copied);

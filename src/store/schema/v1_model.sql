@@ -30,7 +30,7 @@ CREATE TABLE stats (
     value INTEGER NOT NULL,
     source_id INTEGER NOT NULL REFERENCES source,
     PRIMARY KEY (source_id, name)
-) WITHOUT ROWID;
+);
 
 -- What the writer had to tell the reader, as a sentence: a fallback, a binary it could not read.
 CREATE TABLE note (
