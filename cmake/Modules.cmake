@@ -13,14 +13,6 @@ if(TARE_FUZZ)
     target_link_options(tare_instrumented INTERFACE -fsanitize=fuzzer-no-link)
 endif()
 
-function(tare_add_folders)
-    foreach(folder ${ARGN})
-        if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-            add_subdirectory(${folder})
-        endif()
-    endforeach()
-endfunction()
-
 # tare_module(NAME [LIBRARY...]) makes the static library tare_NAME from every .c file below the
 # current folder but main.c. Each .sql, .js, .css, .svg and .help file there becomes a string constant
 # in "NAME/resources.h": sql/top.sql of the module analysis is `analysis_top_sql`.

@@ -1,15 +1,6 @@
 # unit/test_NAME.c is a cmocka test and fuzz/fuzz_NAME.c a libFuzzer target; both may use any module.
 # The tests in e2e/ run the binary, under pytest.
-if(TARE_IN_PROGRAM_ONLY)
-    return()
-endif()
-
-set(modules)
-foreach(name cli record stacks export analysis store symbols unwind base)
-    if(TARGET tare_${name})
-        list(APPEND modules tare_${name})
-    endif()
-endforeach()
+set(modules tare_cli) # which links all the others
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 include_directories(.)
 

@@ -1,13 +1,8 @@
-set(modules)
-foreach(name record stacks export analysis store symbols base)
-    if(TARGET tare_${name})
-        list(APPEND modules tare_${name})
-    endif()
-endforeach()
-tare_module(cli ${modules} m ${CMAKE_DL_LIBS})
+tare_module(cli tare_record tare_export tare_analysis m ${CMAKE_DL_LIBS})
 
 add_executable(tare main.c)
 target_link_libraries(tare PRIVATE tare_cli)
+add_dependencies(tare tare-agent)
 install(TARGETS tare)
 
 # libedit is loaded when the SQL shell starts, so only its header is used here.

@@ -2,6 +2,10 @@
 
 #include "base/utf8.h"
 
+enum {
+    MOST_WAITING_NUMBERS = 32 * 1024
+};
+
 static const char *const texts[STATEMENT_COUNT] = {
     [PUT_SOURCE] =
         "REPLACE INTO source (id, format, host, boot_id, rank, start_ts, end_ts, complete)"
@@ -29,16 +33,21 @@ static const char *const texts[STATEMENT_COUNT] = {
                    " symbol_set_id = coalesce(?, symbol_set_id),"
                    " function_start = coalesce(?, function_start),"
                    " function_size = coalesce(?, function_size) WHERE id = ?",
-    [ADD_CALLSITE] = "INSERT INTO callsite (id, parent_id, frame_id, depth) VALUES (?, ?, ?, ?)",
-    [ADD_SAMPLE] =
-        "INSERT INTO sample (metric_id, callsite_id, weight, ts, thread_id, cpu, cpu_mode,"
-        " unwind_error, id, perf_sample_id) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?9, ?9)",
-    [ADD_TO_CALLSITE_TOTAL] = "INSERT INTO callsite_total VALUES (?1, ?2, ?3, ?4)"
-                              " ON CONFLICT (metric_id, callsite_id)"
-                              " DO UPDATE SET weight = weight + ?3, samples = samples + ?4",
-    [ADD_TO_THREAD_TOTAL] = "INSERT INTO thread_total VALUES (?1, ?2, ?3, ?4)"
-                            " ON CONFLICT (metric_id, thread_id)"
-                            " DO UPDATE SET weight = weight + ?3, samples = samples + ?4",
+    /* OR FAIL spares SQLite a journal for the statement; a failure undoes the whole batch. */
+    [ADD_CALLSITE] = "INSERT OR FAIL INTO callsite (id, parent_id, frame_id, depth)"
+                     " SELECT c0, c1, c2, c3 FROM feed(?)",
+    [ADD_SAMPLE] = "INSERT OR FAIL INTO sample (metric_id, callsite_id, weight, ts, thread_id, cpu,"
+                   " cpu_mode, unwind_error, id, perf_sample_id)"
+                   " SELECT c0, c1, c2, c3, c4, c5, c6, c7, c8, c8 FROM feed(?)",
+    [ADD_TO_CALLSITE_TOTAL] =
+        "INSERT OR FAIL INTO callsite_total SELECT c0, c1, c2, c3 FROM feed(?)"
+        " WHERE true ON CONFLICT (metric_id, callsite_id) DO UPDATE SET"
+        " weight = weight + excluded.weight,"
+        " samples = samples + excluded.samples",
+    [ADD_TO_THREAD_TOTAL] = "INSERT OR FAIL INTO thread_total SELECT c0, c1, c2, c3 FROM feed(?)"
+                            " WHERE true ON CONFLICT (metric_id, thread_id) DO UPDATE SET"
+                            " weight = weight + excluded.weight,"
+                            " samples = samples + excluded.samples",
 };
 
 /* Names of threads and files are any bytes, but Python and DuckDB refuse TEXT that is not UTF-8. */
@@ -75,6 +84,13 @@ struct error *statements_run(struct statements *statements, enum statement_id id
     sqlite3_stmt **statement = &statements->prepared[id];
     if (!*statement)
         TRY(sql_prepare(statements->db, texts[id], statement));
+    if (id >= FIRST_FED_STATEMENT) {
+        struct feed *feed = &statements->feeds[id];
+        feed->width = count;
+        for (size_t i = 0; i < count; i++)
+            vector_push(&feed->numbers, values[i].number);
+        return feed->numbers.count < MOST_WAITING_NUMBERS ? NULL : feed_run(feed, *statement);
+    }
     for (size_t i = 0; i < count; i++) {
         if (bind_value(*statement, (int)i + 1, &values[i]) != SQLITE_OK)
             return sql_error(statements->db);
@@ -82,8 +98,19 @@ struct error *statements_run(struct statements *statements, enum statement_id id
     return sql_finish(*statement);
 }
 
+struct error *statements_flush(struct statements *statements)
+{
+    for (size_t i = FIRST_FED_STATEMENT; i < STATEMENT_COUNT; i++) {
+        if (statements->feeds[i].numbers.count > 0)
+            TRY(feed_run(&statements->feeds[i], statements->prepared[i]));
+    }
+    return NULL;
+}
+
 void statements_free(struct statements *statements)
 {
-    for (size_t i = 0; i < STATEMENT_COUNT; i++)
+    for (size_t i = 0; i < STATEMENT_COUNT; i++) {
         sqlite3_finalize(TAKE(statements->prepared[i]));
+        vector_free(&statements->feeds[i].numbers);
+    }
 }

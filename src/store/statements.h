@@ -2,8 +2,7 @@
  * store. */
 #pragma once
 
-#include "store/batch.h"
-#include "store/sql.h"
+#include "store/feed.h"
 
 enum statement_id {
     PUT_SOURCE,
@@ -19,7 +18,9 @@ enum statement_id {
     ADD_FRAME,
     ADD_SYMBOL,
     NAME_FRAME,
-    ADD_CALLSITE,
+    /* From here on the values are numbers, and rows wait to be written together. */
+    FIRST_FED_STATEMENT,
+    ADD_CALLSITE = FIRST_FED_STATEMENT,
     ADD_SAMPLE,
     ADD_TO_CALLSITE_TOTAL,
     ADD_TO_THREAD_TOTAL,
@@ -29,6 +30,7 @@ enum statement_id {
 struct statements {
     sqlite3 *db;
     sqlite3_stmt *prepared[STATEMENT_COUNT];
+    struct feed feeds[STATEMENT_COUNT];
 };
 
 /* Text if there is any, else the number; NO_NUMBER is NULL. */
@@ -54,6 +56,8 @@ static inline struct value id_value(uint32_t id)
 
 MUST_CHECK struct error *statements_run(struct statements *statements, enum statement_id id,
                                         const struct value *values, size_t count);
+/* Writes the rows that wait. */
+MUST_CHECK struct error *statements_flush(struct statements *statements);
 void statements_free(struct statements *statements);
 
 #define RUN_STATEMENT(statements, id, ...)                                                         \

@@ -60,7 +60,9 @@ struct error *writer_open(sqlite3 *db, struct writer **result)
 {
     struct writer *writer = NEW(struct writer);
     writer->statements.db = db;
-    struct error *error = load_strings(db, &writer->strings);
+    struct error *error = feed_register(db);
+    if (!error)
+        error = load_strings(db, &writer->strings);
     if (!error)
         error = sql_integer(db, "SELECT max(id) + 1 FROM symbol", &writer->symbol_sets.next_row_id);
     if (!error)
@@ -251,6 +253,7 @@ static struct error *write_batch(struct writer *writer, const struct batch *batc
     TRY(write_stacks(writer, batch));
     TRY(write_totals(writer, batch, ADD_TO_CALLSITE_TOTAL));
     TRY(write_totals(writer, batch, ADD_TO_THREAD_TOTAL));
+    TRY(statements_flush(&writer->statements));
     return sql_run(writer->statements.db, "COMMIT");
 }
 

@@ -15,7 +15,7 @@ static double seconds;
 static int levels, is_sparse;
 static uint64_t steps;
 /* Not an argument, so that the stacks of all three callers differ only at their two ends. */
-static void (*volatile leaf)(void);
+static _Thread_local void (*volatile leaf)(void);
 
 FRAME static void descend(int level)
 {

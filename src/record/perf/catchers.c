@@ -103,7 +103,7 @@ static void ask_for_short_slice(void)
     } attributes = {.size = sizeof attributes,
                     .policy = SCHED_OTHER,
                     .nice = getpriority(PRIO_PROCESS, 0),
-                    .runtime = 300 * MICROSECOND};
+                    .runtime = 100 * MICROSECOND};
     syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 

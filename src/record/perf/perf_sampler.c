@@ -24,12 +24,13 @@ enum {
 #define COMFORTABLE_BACKLOG (50 * MILLISECOND)
 
 /* Files are opened, and deep stacks noticed, only when their records are drained. So the wait is a
- * small part of the time recorded so far, within these bounds. */
-#define SHORTEST_PATIENCE MILLISECOND
+ * small part of the time recorded so far, within these bounds. Waking by the clock also spares
+ * the program the interrupt by which a ring that is half full would wake tare. */
+#define SHORTEST_PATIENCE (2 * MILLISECOND)
 #define LONGEST_PATIENCE (25 * MILLISECOND)
 #define PATIENCE_WHILE_CATCHING (4 * MILLISECOND)
 enum {
-    PATIENCE_DIVISOR = 100
+    PATIENCE_DIVISOR = 25
 };
 
 struct perf_sampler {

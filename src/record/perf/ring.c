@@ -8,7 +8,7 @@
 
 enum {
     SMALLEST_RING = 128 * 1024,
-    WAKE_AT_ONE_IN = 4
+    WAKE_AT_ONE_IN = 2
 };
 
 static size_t page_size(void)

@@ -1,0 +1,218 @@
+"""Measures tare record beside perf, and prints Markdown tables. Run it on a quiet machine.
+
+Usage: record.py [BENCHMARK...] [WORKLOAD...]; without names, all but `long`.
+It needs a build with TARE_TESTS on, perf, and the programs of workloads.py."""
+
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from statistics import median, quantiles
+
+import measure
+from measure import PERF_FLOOR, PERF_RECORD, PERF_REPORT, RECORD, compile_c, run, stacks, stat
+from workloads import WORKLOADS
+
+Rows = Iterator[list[str]]
+
+ENTRIES = {"_start", "_dl_start_user", "clone", "clone3", "__clone3", "__GI___clone3"}
+GO_ENTRIES = ("runtime.goexit", "runtime.mstart", "runtime.rt0_go", "runtime.mcall")
+GO_ENTRIES += ("runtime.systemstack", "runtime.morestack", "runtime.clone")
+CHOSEN = [name for name in sys.argv[1:] if name in WORKLOADS] or list(WORKLOADS)
+
+
+def reaches_entry(root_first: list[str] | tuple[str, ...]) -> bool:
+    """By name, so that both tools are judged alike. A stripped program's _start has none."""
+    if root_first[0] == "[cut]":
+        return False
+    return any(
+        name in ENTRIES or name.startswith((*GO_ENTRIES, "__libc_start_main"))
+        for name in root_first[:3]
+    )
+
+
+def perf_whole_share(folder: Path) -> float:
+    command = ["perf", "script", "--no-inline", "--max-stack", "999", "-F", "ip,sym"]
+    text = subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout
+    walks = [
+        [line.split(maxsplit=1)[-1] for line in reversed(block.strip().splitlines())]
+        for block in text.split("\n\n")
+        if block.strip()
+    ]
+    return sum(map(reaches_entry, walks)) / len(walks)
+
+
+def report(folder: Path) -> Rows:
+    """Stacks that reach the entry; time and memory from the program's exit to the report."""
+    yield ["program", "samples", "whole", "perf's", "to report", "perf's", "memory", "perf's"]
+    for name in CHOSEN:
+        command = WORKLOADS[name](folder, 8)
+        ours = run(RECORD, command, folder, watch_memory=True)
+        weights = stacks(folder)
+        total = sum(weights.values())
+        whole = sum(weight for stack, weight in weights.items() if reaches_entry(stack)) / total
+        theirs = run(PERF_RECORD, command, folder)
+        began = time.monotonic()
+        their_peak = measure.execute(PERF_REPORT, folder, watch_memory=True)
+        their_seconds = theirs.seconds_after + time.monotonic() - began
+        yield [
+            name,
+            f"{total:,}",
+            f"{whole:.2%}",
+            f"{perf_whole_share(folder):.1%}",
+            f"{ours.seconds_after * 1000:.0f} ms",
+            f"{their_seconds / ours.seconds_after:.0f}x",
+            f"{ours.peak_mib:.0f} MiB",
+            f"{their_peak / ours.peak_mib:.1f}x",
+        ]
+
+
+def deep(folder: Path) -> Rows:
+    """200 KiB of live stack under three callers that take turns."""
+    yield ["each caller runs for", "true", "cut", "wrong"]
+    binary = compile_c("tests/programs/deep.c", folder)
+    for microseconds in [300_000, 20_000, 2000, 100]:
+        run(RECORD, [binary, "5", "200", str(microseconds)], folder)
+        counts = dict.fromkeys(["true", "cut", "wrong"], 0)
+        for stack, weight in stacks(folder).items():
+            leaf = next((name for name in stack if name.startswith("leaf_")), None)
+            if leaf:
+                is_true = f"caller_{leaf[-1]}" in stack and stack.count("descend") == 200
+                counts["cut" if stack[0] == "[cut]" else "true" if is_true else "wrong"] += weight
+        shares = [f"{count / sum(counts.values()):.1%}" for count in counts.values()]
+        yield [f"{microseconds / 1000:g} ms", *shares]
+
+
+def interruptions(folder: Path) -> Rows:
+    """Time taken from a busy thread, over what it loses alone; medians of seven rounds."""
+    yield ["live stack", "tare", "perf, DWARF", "perf, no stack"]
+    binary = compile_c("benchmarks/programs/interruptions.c", folder)
+    profilers = [[], RECORD, PERF_RECORD, [*PERF_FLOOR, "--"]]
+    for kib in [0, 24]:
+        taken: list[list[float]] = [[] for _ in profilers]
+        for _ in range(7):
+            for profiler, figures in zip(profilers, taken, strict=True):
+                run(profiler, [binary, "1", str(kib)], folder)
+                figures.append(float((folder / "output").read_text()))
+        alone, *others = map(median, taken)
+        yield [f"{kib} KiB", *(f"{figure - alone:.1f}%" for figure in others)]
+
+
+def slowdown(folder: Path) -> Rows:
+    """The program's wall time over that alone: median and quartiles of 15 shuffled rounds."""
+    yield ["program", "tare", "perf"]
+    generator = random.Random(1)
+    for name in CHOSEN:
+        command = WORKLOADS[name](folder, 1)
+        profilers = [[], RECORD, PERF_RECORD]
+        ratios: list[list[float]] = [[], []]
+        for _ in range(15):
+            order = generator.sample(range(3), 3)
+            seconds = {i: run(profilers[i], command, folder).seconds for i in order}
+            for i, column in enumerate(ratios):
+                column.append(100 * (seconds[i + 1] / seconds[0] - 1))
+        cuts = [quantiles(column) for column in ratios]
+        yield [name, *(f"{mid:+.1f}% ({low:+.0f} to {high:+.0f})" for low, mid, high in cuts)]
+
+
+def recorder(folder: Path) -> Rows:
+    """The recorder's CPU time, naming and writing included, from runs of two lengths."""
+    yield ["program", "per further sample"]
+    for name in CHOSEN:
+        costs = []
+        for seconds in [3, 12]:
+            run(RECORD, WORKLOADS[name](folder, seconds), folder)
+            samples = measure.number(folder, "SELECT count(*) FROM sample")
+            costs.append((stat(folder, "recorder_cpu_ns"), samples))
+        (short_ns, short), (long_ns, long) = costs
+        yield [name, f"{(long_ns - short_ns) / (long - short) / 1000:.1f} us"]
+
+
+def replay(folder: Path) -> Rows:
+    """128 busy cores for five seconds, replayed (see replay.c)."""
+    yield ["program", "samples a second", "lost", "passed over", "CPU per sample"]
+    for name in [name for name in CHOSEN if name != "make"]:
+        driver = [str(measure.BUILD / "benchmarks" / "replay"), "128", "5", "replayed.tare"]
+        command = [*driver, *WORKLOADS[name](folder, 3)]
+        words = subprocess.run(command, cwd=folder, capture_output=True, check=True).stderr.split()
+        offered, dropped, thinned, _, cpu_ns = map(int, words[-9::2])
+        shares = [f"{count / offered:.1%}" for count in [dropped, thinned]]
+        per_sample = cpu_ns / (offered - dropped - thinned) / 1000
+        yield [name, f"{offered // 5:,}", *shares, f"{per_sample:.1f} us"]
+
+
+def start(folder: Path) -> Rows:
+    """Recording `true`, of 21 runs."""
+    yield ["profiler", "median", "slowest"]
+    for name, profiler in [("tare", RECORD), ("perf", PERF_RECORD)]:
+        times = []
+        for _ in range(21):
+            began = time.monotonic()
+            measure.execute([*profiler, "true"], folder)
+            times.append(1000 * (time.monotonic() - began))
+        yield [name, f"{median(times):.0f} ms", f"{max(times):.0f} ms"]
+
+
+def shares(folder: Path) -> Rows:
+    """A program built to split its time 60/30/10."""
+    yield ["samples", "60%", "30%", "10%"]
+    binary = compile_c("tests/programs/stacks.c", folder)
+    run(RECORD, ["sh", "-c", f"for i in 1 2 3 4 5; do {binary} shares; done"], folder)
+    weights = stacks(folder)
+    total = sum(weights.values())
+    parts = [
+        sum(weight for stack, weight in weights.items() if name in stack)
+        for name in ["sixty", "thirty", "ten"]
+    ]
+    yield [f"{total:,}", *(f"{part / total:.1%}" for part in parts)]
+
+
+def repeated(command: list[str], seconds: int) -> list[str]:
+    return ["bash", "-c", f'while ((SECONDS < {seconds})); do "$@"; done', "again", *command]
+
+
+def size(folder: Path) -> Rows:
+    """The file of a one-minute run."""
+    yield ["program", "profile", "bytes a sample", "perf.data"]
+    for name in CHOSEN:
+        command = repeated(WORKLOADS[name](folder, 2), 59)
+        run(RECORD, command, folder)
+        run(PERF_RECORD, command, folder)
+        ours, theirs = ((folder / file).stat().st_size for file in ["profile.tare", "perf.data"])
+        samples = measure.number(folder, "SELECT count(*) FROM sample")
+        yield [name, f"{ours / 1e6:.1f} MB", f"{ours / samples:.0f}", f"{theirs / ours:.0f}x"]
+
+
+def long(folder: Path) -> Rows:
+    """The recorder's peak memory, which should grow with new stacks alone."""
+    yield ["program", "minutes", "memory", "callsites"]
+    for name in CHOSEN:
+        for minutes in [1, 10]:
+            command = repeated(WORKLOADS[name](folder, 2), 60 * minutes)
+            peak = run([*RECORD[:2], "-q", *RECORD[2:]], command, folder, True).peak_mib
+            callsites = measure.number(folder, "SELECT count(*) FROM callsite")
+            yield [name, str(minutes), f"{peak:.1f} MiB", f"{callsites:,.0f}"]
+
+
+BENCHMARKS: list[Callable[[Path], Rows]] = [start, shares, deep, interruptions, slowdown]
+BENCHMARKS += [recorder, replay, report, size, long]
+
+
+def main() -> None:
+    names = [benchmark.__name__ for benchmark in BENCHMARKS]
+    if not set(sys.argv[1:]) <= {*names, *WORKLOADS}:
+        sys.exit(f"{__doc__}\nBenchmarks: {' '.join(names)}\nWorkloads: {' '.join(WORKLOADS)}")
+    for benchmark in [b for b in BENCHMARKS if b.__name__ in sys.argv] or BENCHMARKS[:-1]:
+        print(f"\n{benchmark.__name__}: {benchmark.__doc__}\n")
+        with tempfile.TemporaryDirectory() as folder:
+            for index, row in enumerate(benchmark(Path(folder))):
+                print(f"| {' | '.join(row)} |", flush=True)
+                if index == 0:
+                    print("|---" * len(row) + "|")
+
+
+if __name__ == "__main__":
+    main()

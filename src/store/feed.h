@@ -1,0 +1,17 @@
+/* Hands SQLite many rows of integers at once, as the table `feed(?)` with the columns c0, c1 and so
+ * on. One INSERT ... SELECT from it is several times quicker than an INSERT for each row. Internal
+ * to the store. */
+#pragma once
+
+#include "store/batch.h"
+#include "store/sql.h"
+
+struct feed {
+    VECTOR(int64_t) numbers; /* row by row; NO_NUMBER is NULL */
+    size_t width;
+};
+
+MUST_CHECK struct error *feed_register(sqlite3 *db);
+
+/* Runs a statement whose one parameter is the feed's, and empties the feed. */
+MUST_CHECK struct error *feed_run(struct feed *feed, sqlite3_stmt *statement);
