@@ -119,16 +119,22 @@ def slowdown(folder: Path) -> Rows:
 
 
 def recorder(folder: Path) -> Rows:
-    """The recorder's CPU time, naming and writing included, from runs of two lengths."""
-    yield ["program", "per further sample"]
+    """The recorder's CPU time for each further sample, naming and writing included."""
+    yield ["program", "in a run four times as long", "at four times the rate"]
+
+    def cost(name: str, seconds: int, frequency: int) -> tuple[float, float]:
+        profiler = [*RECORD[:2], "-F", str(frequency), *RECORD[2:]]
+        run(profiler, WORKLOADS[name](folder, seconds), folder)
+        samples = measure.number(folder, "SELECT count(*) FROM sample")
+        return stat(folder, "recorder_cpu_ns"), samples
+
     for name in CHOSEN:
-        costs = []
-        for seconds in [3, 12]:
-            run(RECORD, WORKLOADS[name](folder, seconds), folder)
-            samples = measure.number(folder, "SELECT count(*) FROM sample")
-            costs.append((stat(folder, "recorder_cpu_ns"), samples))
-        (short_ns, short), (long_ns, long) = costs
-        yield [name, f"{(long_ns - short_ns) / (long - short) / 1000:.1f} us"]
+        ns, samples = cost(name, 3, 999)
+        others = [cost(name, 12, 999), cost(name, 3, 3996)]
+        yield [
+            name,
+            *(f"{(more - ns) / (count - samples) / 1000:.1f} us" for more, count in others),
+        ]
 
 
 def replay(folder: Path) -> Rows:

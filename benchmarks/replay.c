@@ -14,12 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum {
-    RING_SIZE = 512 * 1024,
-    TID_OFFSET = 20,
-    TIME_OFFSET = 24,
-    FIRST_TID = 5000000
-};
+enum { RING_SIZE = 512 * 1024, TID_OFFSET = 20, TIME_OFFSET = 24, FIRST_TID = 5000000 };
 
 #define PERIOD (SECOND / 999)
 

@@ -5,9 +5,7 @@
 #include <stdatomic.h>
 #include <sys/auxv.h>
 
-enum {
-    OLD_VERSION = 0x8000
-};
+enum { OLD_VERSION = 0x8000 };
 
 #define NEXT_NAME(name) #name,
 static const char *const names[] = {NEXT_FUNCTIONS(NEXT_NAME)};

@@ -15,9 +15,7 @@ struct pages {
 bool pages_reserve(struct pages *pages, size_t size);
 void pages_free(struct pages *pages);
 
-enum {
-    PROBED_PAGES = 32
-};
+enum { PROBED_PAGES = 32 };
 
 /* The pages found readable during one short job, such as a stack walk. Start it as all zeroes. */
 struct probe {

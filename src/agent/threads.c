@@ -5,9 +5,7 @@
 
 #include <stdatomic.h>
 
-enum {
-    POOLED_LAUNCHES = 128
-};
+enum { POOLED_LAUNCHES = 128 };
 
 /* Carries a thread's work to it, without the program's malloc. */
 struct launch {

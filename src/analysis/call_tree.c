@@ -1,8 +1,6 @@
 #include "analysis/call_tree.h"
 
-enum {
-    NODE_LIMIT = 200 * 1000 * 1000
-};
+enum { NODE_LIMIT = 200 * 1000 * 1000 };
 
 static struct error *add_stacks(const struct callsites *callsites, const bool *wanted,
                                 const uint32_t *identities, struct call_tree *tree)

@@ -6,9 +6,7 @@
 
 #include <inttypes.h>
 
-enum {
-    INLINE_LIMIT = 4096
-};
+enum { INLINE_LIMIT = 4096 };
 
 struct symbol_row {
     uint32_t set, name, file, line;

@@ -3,9 +3,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-enum {
-    LONGEST_INSTRUCTION = 15
-};
+enum { LONGEST_INSTRUCTION = 15 };
 
 struct error *machine_code_open(sqlite3 *db, int64_t mapping, const char *const *folders,
                                 bool intel_syntax, struct machine_code *code)

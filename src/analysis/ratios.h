@@ -4,9 +4,7 @@
 #include "analysis/snapshot.h"
 #include "analysis/table.h"
 
-enum {
-    RATIO_COUNT = 3
-};
+enum { RATIO_COUNT = 3 };
 
 struct ratio {
     struct column column; /* COLUMN_PERCENT or COLUMN_RATIO */

@@ -37,9 +37,7 @@ static struct error *choose_metric(const struct snapshot *snapshot, const char *
         *metric = snapshot->metrics.count ? snapshot->metrics.items : &absent;
         return NULL;
     }
-    enum {
-        MOST_LISTED = 20
-    };
+    enum { MOST_LISTED = 20 };
     AUTO_FREE char *list = mem_strdup(snapshot->metrics.count ? "" : "none");
     for (size_t i = 0; i < snapshot->metrics.count && i < MOST_LISTED; i++) {
         AUTO_FREE char *start = list;

@@ -7,9 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    SIZE_LIMIT = 256 << 20
-};
+enum { SIZE_LIMIT = 256 << 20 };
 
 /* NULL if the map is not about this path. OLD matches whole parts of a path. */
 static char *apply_map(const char *path, const char *map)

@@ -31,12 +31,7 @@ struct column {
 };
 
 struct cell {
-    enum {
-        CELL_NULL,
-        CELL_INTEGER,
-        CELL_REAL,
-        CELL_TEXT
-    } type;
+    enum { CELL_NULL, CELL_INTEGER, CELL_REAL, CELL_TEXT } type;
     uint32_t size; /* of text, which may hold NUL bytes and also ends in one */
     union {
         int64_t integer;

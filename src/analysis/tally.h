@@ -5,10 +5,7 @@
 #include "analysis/callsites.h"
 
 struct grouping {
-    enum {
-        GROUP_LOCATIONS,
-        GROUP_FRAMES
-    } of;
+    enum { GROUP_LOCATIONS, GROUP_FRAMES } of;
     uint32_t *groups; /* by location or frame; ID_NONE is in no group */
     size_t count;
 };

@@ -4,11 +4,7 @@
 
 #include <string.h>
 
-enum {
-    ALIGNMENT = 8,
-    FIRST_BLOCK = 1024,
-    LARGEST_BLOCK = 256 * 1024
-};
+enum { ALIGNMENT = 8, FIRST_BLOCK = 1024, LARGEST_BLOCK = 256 * 1024 };
 
 struct arena_block {
     struct arena_block *older;

@@ -7,9 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    READ_STEP = 16 * 1024
-};
+enum { READ_STEP = 16 * 1024 };
 
 int file_open_regular(const char *path)
 {

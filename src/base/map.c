@@ -2,9 +2,7 @@
 
 #include "base/memory.h"
 
-enum {
-    FIRST_CAPACITY = 16
-};
+enum { FIRST_CAPACITY = 16 };
 
 static size_t home_of(const struct map *map, uint64_t key)
 {

@@ -9,11 +9,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-enum {
-    LARGEST_FILE = 256 << 20,
-    LONGEST_COMMAND_LINE = 4096,
-    STAT_SIZE = 1024
-};
+enum { LARGEST_FILE = 256 << 20, LONGEST_COMMAND_LINE = 4096, STAT_SIZE = 1024 };
 
 static bool is_ours;
 

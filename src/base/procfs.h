@@ -12,10 +12,7 @@
  * /proc of its own. If not, every call below that reads it fails. */
 bool procfs_is_ours(void);
 
-enum {
-    PROCFS_PATH_SIZE = 96,
-    TASK_NAME_SIZE = 64
-};
+enum { PROCFS_PATH_SIZE = 96, TASK_NAME_SIZE = 64 };
 
 struct procfs_path {
     char text[PROCFS_PATH_SIZE];

@@ -3,9 +3,7 @@
 
 #include <stddef.h>
 
-enum {
-    SUGGESTION_LIMIT = 5
-};
+enum { SUGGESTION_LIMIT = 5 };
 
 /* Start with `{.wanted = name}`. It borrows every name. */
 struct suggestions {

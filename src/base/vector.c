@@ -1,8 +1,6 @@
 #include "base/vector.h"
 
-enum {
-    FIRST_CAPACITY = 8
-};
+enum { FIRST_CAPACITY = 8 };
 
 void *vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
 {

@@ -27,10 +27,7 @@ static void examine_disassembler(struct findings *findings)
 
 static void print_for_people(const struct findings *findings)
 {
-    enum {
-        SUBJECT_WIDTH = 19,
-        VERDICT_WIDTH = 9
-    };
+    enum { SUBJECT_WIDTH = 19, VERDICT_WIDTH = 9 };
     VECTOR_EACH (finding, &findings->list) {
         printf("%-*s", SUBJECT_WIDTH, finding->subject);
         terminal_style(stdout, verdicts[finding->verdict].style);

@@ -4,10 +4,7 @@
 #include "cli/terminal.h"
 #include "record/record.h"
 
-enum {
-    DEFAULT_FREQUENCY = 999,
-    HIGHEST_FREQUENCY = 50000
-};
+enum { DEFAULT_FREQUENCY = 999, HIGHEST_FREQUENCY = 50000 };
 
 #define PROGRESS_INTERVAL (100 * MILLISECOND)
 

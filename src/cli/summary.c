@@ -23,10 +23,7 @@ static char *quote(const char *word)
 /* The first function that matters and has a name that can be typed; SIZE_MAX if there is none. */
 static size_t hottest_named_row(const struct table *table)
 {
-    enum {
-        LONGEST_TYPED = 60,
-        LEAST_PERCENT = 2
-    };
+    enum { LONGEST_TYPED = 60, LEAST_PERCENT = 2 };
     for (size_t row = 0; row < table_rows(table); row++) {
         const struct cell *name = table_named_cell(table, row, "function");
         if (name && name->type == CELL_TEXT && name->size <= LONGEST_TYPED &&

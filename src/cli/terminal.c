@@ -29,11 +29,7 @@ static bool takes_escapes(int fd)
 
 bool terminal_has_colour(FILE *stream)
 {
-    static enum {
-        UNASKED,
-        NO,
-        YES
-    } answers[STDERR_FILENO + 1];
+    static enum { UNASKED, NO, YES } answers[STDERR_FILENO + 1];
     int fd = fileno(stream);
     if (fd < 0 || fd > STDERR_FILENO)
         return false;

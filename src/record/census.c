@@ -111,9 +111,7 @@ void census_name_thread(struct census *census, struct thread *thread, const char
 /* The kernel keeps 15 bytes of a name; the command line may have the rest. */
 static char *full_name(const char *name, const char *cmdline)
 {
-    enum {
-        KERNEL_NAME_LENGTH = 15
-    };
+    enum { KERNEL_NAME_LENGTH = 15 };
     if (!cmdline || strlen(name) != KERNEL_NAME_LENGTH)
         return mem_strdup(name);
     AUTO_FREE char *first_word = mem_printf("%.*s", (int)strcspn(cmdline, " "), cmdline);

@@ -7,9 +7,7 @@
 #define POLL_INTERVAL (250 * MILLISECOND)
 
 /* With thousands of tasks a poll is slow, and then it takes at most this part of the time. */
-enum {
-    POLL_COST_DIVISOR = 100
-};
+enum { POLL_COST_DIVISOR = 100 };
 
 static int64_t timeval_ns(struct timeval time)
 {

@@ -6,11 +6,7 @@
 
 #include <stdbool.h>
 
-enum verdict {
-    VERDICT_OK,
-    VERDICT_LIMITED,
-    VERDICT_MISSING
-};
+enum verdict { VERDICT_OK, VERDICT_LIMITED, VERDICT_MISSING };
 
 struct finding {
     const char *subject;

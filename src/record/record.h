@@ -4,11 +4,7 @@
 #include "record/perf/events.h"
 #include "record/supervisor.h"
 
-enum sampler_choice {
-    SAMPLER_PERF,
-    SAMPLER_TIMER,
-    SAMPLER_ANY
-};
+enum sampler_choice { SAMPLER_PERF, SAMPLER_TIMER, SAMPLER_ANY };
 
 struct record_options {
     char *const *command; /* NULL to attach to `pid` */

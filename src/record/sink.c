@@ -5,9 +5,7 @@
 
 #include <pthread.h>
 
-enum {
-    MOST_WAITING_BATCHES = 256
-};
+enum { MOST_WAITING_BATCHES = 256 };
 
 typedef VECTOR(struct batch *) batch_list;
 

@@ -14,10 +14,7 @@
 /* Leaves time to finish the profile within five seconds of the signal. */
 #define PATIENCE (3 * SECOND)
 
-enum {
-    SIGNALLED_STATUS = 128,
-    WAIT_STEP_MS = 100
-};
+enum { SIGNALLED_STATUS = 128, WAIT_STEP_MS = 100 };
 
 static bool is_ignored(int signal)
 {

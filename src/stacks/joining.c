@@ -1,9 +1,7 @@
 #include "stacks/joining.h"
 
 /* Outer frames must last this many times as long as the gap in which they were not seen. */
-enum {
-    SAFETY_FACTOR = 4
-};
+enum { SAFETY_FACTOR = 4 };
 
 /* The outermost frame of the copy must match too: that is the overlap. */
 static bool has_same_outer_frames(const struct stack_history *history,

@@ -10,10 +10,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum {
-    COPY_STEP = 256 * 1024,
-    LARGEST_IMAGE = 1 << 30
-};
+enum { COPY_STEP = 256 * 1024, LARGEST_IMAGE = 1 << 30 };
 
 static const char deleted_mark[] = " (deleted)";
 

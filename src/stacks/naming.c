@@ -3,9 +3,7 @@
 #include "symbols/kernel.h"
 
 /* A test suite may run thousands of binaries, and each one's debug information takes memory. */
-enum {
-    MOST_OPEN_FILES = 64
-};
+enum { MOST_OPEN_FILES = 64 };
 
 struct open_file {
     const struct code_file *file;

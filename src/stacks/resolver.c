@@ -3,9 +3,7 @@
 #include "stacks/walker.h"
 
 /* So that a build with a thousand vanished binaries does not drown its report. */
-enum {
-    MOST_BINARY_NOTES = 5
-};
+enum { MOST_BINARY_NOTES = 5 };
 
 struct resolver {
     struct catalog *catalog;

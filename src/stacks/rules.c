@@ -5,18 +5,12 @@
 #include <elf.h>
 
 /* Start-up code that has no rules, as the dynamic linker's has none, is no longer than this. */
-enum {
-    ENTRY_CODE_SIZE = 128
-};
+enum { ENTRY_CODE_SIZE = 128 };
 
 #if defined(__x86_64__)
-enum {
-    HOST_MACHINE = EM_X86_64
-};
+enum { HOST_MACHINE = EM_X86_64 };
 #else
-enum {
-    HOST_MACHINE = EM_AARCH64
-};
+enum { HOST_MACHINE = EM_AARCH64 };
 #endif
 
 struct frame_table {
@@ -117,10 +111,7 @@ static void add_saved(struct unwind_rule *rule, unsigned number, int32_t offset)
 /* Go's own table, unlike its frame pointers, is right in leaf functions and prologues too. */
 static void compile_go_frame(const struct go_frame *frame, struct unwind_rule *rule)
 {
-    enum {
-        WORD = 8,
-        LARGEST_FRAME = 1 << 30
-    };
+    enum { WORD = 8, LARGEST_FRAME = 1 << 30 };
     int32_t size = (int32_t)(frame->sp_delta % LARGEST_FRAME);
     *rule = (struct unwind_rule){.function_start = frame->function_start,
                                  .function_size = (uint32_t)frame->function_size,

@@ -4,9 +4,7 @@
 #include "stacks/space.h"
 
 /* Deeper stacks are cut. */
-enum {
-    MOST_FRAMES = 65536
-};
+enum { MOST_FRAMES = 65536 };
 
 struct stack_memory {
     const uint8_t *copy; /* of the stack from the sp on */

@@ -13,11 +13,7 @@
 #define NO_ID UINT32_MAX
 #define NO_NUMBER INT64_MIN
 
-enum cpu_mode {
-    CPU_MODE_UNKNOWN,
-    CPU_MODE_KERNEL,
-    CPU_MODE_USER
-};
+enum cpu_mode { CPU_MODE_UNKNOWN, CPU_MODE_KERNEL, CPU_MODE_USER };
 
 struct source_row {
     const char *format, *host, *boot_id;

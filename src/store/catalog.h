@@ -5,9 +5,7 @@
 #include "store/batch.h"
 
 /* The thread and the process that stand for none. */
-enum {
-    CATALOG_NOBODY = 0
-};
+enum { CATALOG_NOBODY = 0 };
 
 struct catalog;
 

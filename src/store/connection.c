@@ -5,9 +5,7 @@
 #include <sys/mman.h>
 #include <sys/vfs.h>
 
-enum {
-    BUSY_TIMEOUT_MS = 2000
-};
+enum { BUSY_TIMEOUT_MS = 2000 };
 
 struct error *connection_open(const char *path, int flags, enum connection_mode mode, sqlite3 **db)
 {

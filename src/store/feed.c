@@ -1,8 +1,6 @@
 #include "store/feed.h"
 
-enum {
-    FEED_COLUMN = 10
-};
+enum { FEED_COLUMN = 10 };
 
 static const char pointer_type[] = "tare-feed";
 

@@ -13,16 +13,9 @@
 #include <unistd.h>
 
 /* A recorder commits every second. Without locks, a file is its own for this long after that. */
-enum {
-    HEARTBEAT_SECONDS = 10
-};
-enum {
-    HEADER_WRITE_VERSION = 18,
-    WRITE_VERSION_WAL = 2
-};
-enum {
-    WATCHER_TRIES = 20
-};
+enum { HEARTBEAT_SECONDS = 10 };
+enum { HEADER_WRITE_VERSION = 18, WRITE_VERSION_WAL = 2 };
+enum { WATCHER_TRIES = 20 };
 
 struct output {
     char *path;

@@ -2,9 +2,7 @@
 
 #include "base/utf8.h"
 
-enum {
-    MOST_WAITING_NUMBERS = 32 * 1024
-};
+enum { MOST_WAITING_NUMBERS = 32 * 1024 };
 
 static const char *const texts[STATEMENT_COUNT] = {
     [PUT_SOURCE] =

@@ -315,10 +315,7 @@ bool binary_eh_frame_header(const struct binary *binary, struct binary_bytes *co
 /* The pointer at the start of .eh_frame_hdr, which linkers write relative to itself. */
 static bool find_eh_frame(const struct binary *binary, uint64_t *address)
 {
-    enum {
-        RELATIVE_4_BYTES = 0x1b,
-        RELATIVE_8_BYTES = 0x1c
-    };
+    enum { RELATIVE_4_BYTES = 0x1b, RELATIVE_8_BYTES = 0x1c };
     uint8_t bytes[12];
     uint64_t start = binary->frame_header.address;
     if (binary->frame_header.file_size == 0)

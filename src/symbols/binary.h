@@ -8,9 +8,7 @@
 
 #include <stdint.h>
 
-enum {
-    BUILD_ID_MAX_BYTES = 64
-};
+enum { BUILD_ID_MAX_BYTES = 64 };
 
 struct binary_segment {
     uint64_t offset, address, file_size, memory_size;

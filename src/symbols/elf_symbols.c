@@ -2,9 +2,7 @@
 
 #include <elf.h>
 
-enum {
-    READ_AHEAD = 64 * 1024
-};
+enum { READ_AHEAD = 64 * 1024 };
 
 struct dynamic_tables {
     uint64_t symbols, names, names_size, hash, gnu_hash;
@@ -43,9 +41,7 @@ static struct dynamic_tables read_dynamic_segment(const struct binary *binary)
 static bool find_load_bias(const struct binary *binary, const struct dynamic_tables *tables,
                            uint64_t *bias)
 {
-    enum {
-        PAGE = 4096
-    };
+    enum { PAGE = 4096 };
     *bias = 0;
     if (binary_segment_at(binary, tables->symbols))
         return true;

@@ -58,9 +58,7 @@ void plt_close(struct plt *plt)
 
 static void read_relocations(struct plt *plt, const char *name, bool keep_all)
 {
-    enum {
-        BLOCK = 2048 * sizeof(Elf64_Rela)
-    };
+    enum { BLOCK = 2048 * sizeof(Elf64_Rela) };
     bool is_x86 = plt->binary->machine == EM_X86_64;
     struct section *section = section_open(plt->binary, name);
     for (uint64_t offset = 0; offset < section_size(section); offset += BLOCK) {

@@ -27,9 +27,7 @@ struct cfi_table {
     size_t index_count;
 };
 
-enum {
-    CFI_REMEMBERED_ROWS = 8
-};
+enum { CFI_REMEMBERED_ROWS = 8 };
 
 struct cfi_row {
     struct unwind_recovery cfa, registers[UNWIND_REGISTERS];

@@ -18,9 +18,7 @@ enum {
     BASE_SECTION = 0x30,
 };
 
-enum {
-    SEARCH_ENTRY_SIZE = 8
-};
+enum { SEARCH_ENTRY_SIZE = 8 };
 
 static uint64_t read_format(struct reader *reader, uint8_t encoding)
 {

@@ -46,10 +46,7 @@ enum operation {
     OP_NOP = 0x96,
 };
 
-enum {
-    STACK_DEPTH = 16,
-    MOST_OPERATIONS = 256
-};
+enum { STACK_DEPTH = 16, MOST_OPERATIONS = 256 };
 
 struct evaluation {
     const struct walker *walker;

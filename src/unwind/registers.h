@@ -6,21 +6,9 @@
 #include <ucontext.h>
 
 #if defined(__x86_64__)
-enum {
-    UNWIND_FP = 6,
-    UNWIND_SP = 7,
-    UNWIND_RA = 16,
-    UNWIND_PC = 16,
-    UNWIND_REGISTERS = 17
-};
+enum { UNWIND_FP = 6, UNWIND_SP = 7, UNWIND_RA = 16, UNWIND_PC = 16, UNWIND_REGISTERS = 17 };
 #elif defined(__aarch64__)
-enum {
-    UNWIND_FP = 29,
-    UNWIND_RA = 30,
-    UNWIND_SP = 31,
-    UNWIND_PC = 32,
-    UNWIND_REGISTERS = 33
-};
+enum { UNWIND_FP = 29, UNWIND_RA = 30, UNWIND_SP = 31, UNWIND_PC = 32, UNWIND_REGISTERS = 33 };
 #else
 #error "tare runs on x86-64 and AArch64"
 #endif

@@ -2,10 +2,7 @@
  * trampolines, and programs built without unwind tables. */
 #include "unwind/step.h"
 
-enum {
-    WORD = 8,
-    LONGEST_FRAMELESS_FUNCTION = 4096
-};
+enum { WORD = 8, LONGEST_FRAMELESS_FUNCTION = 4096 };
 
 enum unwind_end step_by_frame_pointer(struct walker *walker)
 {
@@ -32,9 +29,7 @@ enum unwind_end step_by_frame_pointer(struct walker *walker)
 
 #if defined(__x86_64__)
 
-enum {
-    CALL_SIZE = 5
-};
+enum { CALL_SIZE = 5 };
 
 static const uint64_t mov_sigreturn_syscall = 0x0f0000000fc0c748;     /* mov $15,%rax; syscall */
 static const uint64_t mov_sigreturn_syscall_short = 0x050f0000000fb8; /* with %eax */
@@ -95,9 +90,7 @@ static bool step_frameless(struct walker *walker, uint64_t code)
     return true;
 }
 
-enum {
-    CONTEXT_OFFSET = 0
-};
+enum { CONTEXT_OFFSET = 0 };
 
 #else
 
@@ -130,9 +123,7 @@ static bool has_no_frame_record(uint64_t code)
     return false;
 }
 
-enum {
-    INSTRUCTION = 4
-};
+enum { INSTRUCTION = 4 };
 
 /* A leaf function stores no frame record. It shows by the link register: it follows a call to just
  * before the pc, and is not what the newest record holds. */
@@ -162,9 +153,7 @@ static bool step_frameless(struct walker *walker, uint64_t code)
     return true;
 }
 
-enum {
-    CONTEXT_OFFSET = 128
-}; /* the kernel puts a siginfo_t first */
+enum { CONTEXT_OFFSET = 128 }; /* the kernel puts a siginfo_t first */
 
 #endif
 

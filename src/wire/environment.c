@@ -2,9 +2,7 @@
 
 #include "wire/text.h"
 
-enum {
-    SETTINGS = 3
-};
+enum { SETTINGS = 3 };
 
 /* Our value goes first, and the user's, if the variable was set, after a colon. */
 struct setting {

@@ -21,9 +21,7 @@ static void read_values(const struct arguments *arguments)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    enum {
-        COLUMNS = 20
-    };
+    enum { COLUMNS = 20 };
     AUTO_FREE char *text = memcpy(mem_alloc(size + 1, 1), data, size);
     AUTO_VECTOR VECTOR(char *) words = {0};
     for (char *word = text; word < text + size; word += strlen(word) + 1) {

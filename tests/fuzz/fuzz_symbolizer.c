@@ -6,9 +6,7 @@
 
 #include <elf.h>
 
-enum {
-    LOOKUPS = 64
-};
+enum { LOOKUPS = 64 };
 
 static void look_up_code(const struct binary *binary, struct symbolizer *symbolizer)
 {

@@ -7,9 +7,7 @@
 #include "record/timer/replay.h"
 #include "wire/writer.h"
 
-enum {
-    BUFFERS = 2
-};
+enum { BUFFERS = 2 };
 
 struct tracker {
     struct catalog *catalog;
@@ -99,10 +97,7 @@ static size_t write_bytes(const struct wire_segment *segment, const uint8_t *dat
  * word. */
 static size_t write_record(const struct wire_segment *segment, const uint8_t *data, size_t size)
 {
-    enum {
-        HEAD_BYTES = 6,
-        MOST_HALVES = 32
-    };
+    enum { HEAD_BYTES = 6, MOST_HALVES = 32 };
     if (size < HEAD_BYTES)
         return size;
     struct {

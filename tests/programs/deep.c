@@ -6,10 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    FRAME_BYTES = 1024,
-    SPARSE_BYTES = 200 * 1024
-};
+enum { FRAME_BYTES = 1024, SPARSE_BYTES = 200 * 1024 };
 
 static double seconds;
 static int levels, is_sparse;

@@ -14,11 +14,7 @@
 #include <string.h>
 #include <sys/time.h>
 
-enum {
-    SAMPLES = 150,
-    DEPTH = 32,
-    SEGMENTS = 64
-};
+enum { SAMPLES = 150, DEPTH = 32, SEGMENTS = 64 };
 
 static struct segment {
     uint64_t start, end, bias;

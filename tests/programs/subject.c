@@ -12,9 +12,7 @@
 #include <unistd.h>
 
 /* No test waits this long, and nothing is left behind if one fails. */
-enum {
-    LONGEST_LIFE = 60
-};
+enum { LONGEST_LIFE = 60 };
 
 static void say(const char *line)
 {

@@ -8,9 +8,7 @@
 #include <threads.h>
 #include <unistd.h>
 
-enum {
-    CROWD = 2000
-};
+enum { CROWD = 2000 };
 
 static pthread_barrier_t barrier;
 static _Atomic long brief_ns;

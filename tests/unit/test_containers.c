@@ -5,9 +5,7 @@
 static void map_agrees_with_an_array(void **state)
 {
     (void)state;
-    enum {
-        KEYS = 500
-    };
+    enum { KEYS = 500 };
     int64_t expected[KEYS] = {0};
     struct map map = {0};
     uint64_t seed = 1;

@@ -5,10 +5,7 @@
 #include "symbols/jit/code_index.h"
 #include "symbols/range_index.h"
 
-enum {
-    RANGES = 200,
-    SPACE = 1 << 18
-};
+enum { RANGES = 200, SPACE = 1 << 18 };
 
 static uint64_t random_size(uint64_t *seed)
 {

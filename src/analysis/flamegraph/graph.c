@@ -61,11 +61,7 @@ struct error *flame_nodes_of_stacks(const struct callsites *callsites, int64_t t
 /* Keeps the nodes whose name holds the text, with their ancestors and descendants. */
 static void keep_focused(flame_nodes *nodes, const char *text)
 {
-    enum {
-        DROPPED,
-        ANCESTOR,
-        FOCUSED
-    };
+    enum { DROPPED, ANCESTOR, FOCUSED };
     AUTO_FREE uint8_t *states = mem_alloc(nodes->count, sizeof *states);
     for (size_t i = 0; i < nodes->count; i++) {
         uint32_t parent = nodes->items[i].parent;

@@ -4,9 +4,7 @@
 
 #include <sys/param.h>
 
-enum {
-    USUAL_CONTEXT = 5
-};
+enum { USUAL_CONTEXT = 5 };
 
 struct hot_line {
     const char *file;

@@ -5,9 +5,7 @@
 
 #include <math.h>
 
-enum {
-    USUAL_LIMIT = 10
-};
+enum { USUAL_LIMIT = 10 };
 
 static struct error *add_command(struct snapshot *snapshot, struct report *report)
 {

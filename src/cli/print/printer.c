@@ -67,10 +67,7 @@ void print_remarks_aside(const struct report *report)
 /* Returns whether there were any. */
 static bool print_facts(FILE *out, const struct report *report)
 {
-    enum {
-        GAP = 2,
-        LONGEST_ON_TERMINAL = 400
-    };
+    enum { GAP = 2, LONGEST_ON_TERMINAL = 400 };
     size_t width = 0;
     VECTOR_EACH (remark, &report->remarks)
         width = MAX(width, terminal_write(NULL, remark->label, 0));

@@ -34,9 +34,7 @@ void print_text(struct printer *printer, const struct table *table, bool continu
 void print_json(struct printer *printer, const struct table *table);
 void print_csv(struct printer *printer, const struct table *table, bool continues);
 
-enum {
-    NUMBER_CAPACITY = 32
-};
+enum { NUMBER_CAPACITY = 32 };
 
 /* An integer in full, or the shortest text that reads back as the same real. */
 const char *number_text(const struct cell *cell, char text[NUMBER_CAPACITY]);

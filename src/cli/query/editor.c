@@ -50,9 +50,7 @@ void editor_remember(struct editor *editor, const char *entry)
 #include <locale.h>
 #include <sys/stat.h>
 
-enum {
-    HISTORY_ENTRIES = 1000
-};
+enum { HISTORY_ENTRIES = 1000 };
 
 static struct {
     __typeof__(el_init) *el_init;

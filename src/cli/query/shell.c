@@ -9,9 +9,7 @@
 #include <ctype.h>
 #include <signal.h>
 
-enum {
-    STEPS_BETWEEN_CHECKS = 1000
-};
+enum { STEPS_BETWEEN_CHECKS = 1000 };
 
 static const char blanks[] = " \t\r\n";
 static volatile sig_atomic_t is_interrupted;

@@ -159,9 +159,7 @@ static char *subtitle_of(const struct export_job *job)
     const struct metric *metric = job->selection->metric;
     char *text = mem_printf("%s %s", format_weight(metric->unit, job->selection->total).text,
                             metric_noun(metric));
-    enum {
-        MOST_REMARKS = 8
-    };
+    enum { MOST_REMARKS = 8 };
     for (size_t i = 0; i < job->report->remarks.count && i < MOST_REMARKS; i++) {
         AUTO_FREE char *start = text;
         text = mem_printf("%s · %s", start, job->report->remarks.items[i].text);

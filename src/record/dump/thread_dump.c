@@ -8,9 +8,7 @@
 #include <errno.h>
 #include <signal.h>
 
-enum {
-    SYSCALL_LINE_SIZE = 256
-};
+enum { SYSCALL_LINE_SIZE = 256 };
 
 struct dumper {
     struct thread_dump *dump;

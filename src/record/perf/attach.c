@@ -6,9 +6,7 @@
 /* A thread that starts during a round may or may not have inherited the events, so it gets its own
  * in the next. Where threads start without pause, the last round's have all but surely inherited.
  */
-enum {
-    MOST_ROUNDS = 4
-};
+enum { MOST_ROUNDS = 4 };
 
 static void list_processes(pid_t root, pid_list *family)
 {

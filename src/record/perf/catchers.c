@@ -10,9 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum {
-    CATCHER_STACK_SIZE = 256 * 1024
-};
+enum { CATCHER_STACK_SIZE = 256 * 1024 };
 
 struct caught_sample {
     uint64_t position;

@@ -5,10 +5,7 @@
 
 #include <sys/ioctl.h>
 
-enum {
-    ROUNDS = 11,
-    RING_SIZE = 512 * 1024
-};
+enum { ROUNDS = 11, RING_SIZE = 512 * 1024 };
 
 #define PERIOD (200 * MICROSECOND)
 #define TIME_LIMIT (10 * MILLISECOND)

@@ -34,9 +34,7 @@ static bool is_duplicate(struct drain *drain, struct task_id task, const struct 
 static bool has_lost_its_memory(const struct perf_sample *sample)
 {
 #if defined(__x86_64__)
-    enum {
-        RCX = 2
-    }; /* where the syscall instruction leaves the pc */
+    enum { RCX = 2 }; /* where the syscall instruction leaves the pc */
     return sample->kernel_count > 0 && sample->copy_size == 0 &&
            sample->registers.value[RCX] == sample->registers.pc;
 #else

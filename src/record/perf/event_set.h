@@ -8,10 +8,7 @@
 #include "store/batch.h"
 
 /* The first roles are the clock's tiers; those of -e follow ROLE_TRACKING. */
-enum {
-    ROLE_TRACKING = TIER_COUNT,
-    FIRST_EXTRA_ROLE
-};
+enum { ROLE_TRACKING = TIER_COUNT, FIRST_EXTRA_ROLE };
 
 struct role {
     struct perf_event_attr attributes;

@@ -9,9 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum {
-    FORMAT_LOST = 1 << 4
-}; /* not in older headers */
+enum { FORMAT_LOST = 1 << 4 }; /* not in older headers */
 
 struct perf_event_attr perf_attributes(const struct perf_abilities *abilities, uint32_t type,
                                        uint64_t config, uint64_t period, uint32_t copy_size)

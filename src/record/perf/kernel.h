@@ -9,9 +9,7 @@
 #include <sys/types.h>
 
 /* The most stack that one sample can carry. */
-enum {
-    LARGEST_COPY = 65528
-};
+enum { LARGEST_COPY = 65528 };
 
 struct perf_abilities {
     bool samples_kernel;

@@ -2,11 +2,7 @@
 
 #include "base/clock.h"
 
-enum {
-    FIRST_PATIENCE = 500,
-    LARGEST_PATIENCE = 64000,
-    LARGEST_STRIDE = 1024
-};
+enum { FIRST_PATIENCE = 500, LARGEST_PATIENCE = 64000, LARGEST_STRIDE = 1024 };
 
 #define LOAD_WINDOW (50 * MILLISECOND)
 

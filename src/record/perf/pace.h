@@ -14,9 +14,7 @@ enum copy_tier {
     TIER_COUNT,
 };
 
-enum {
-    SMALL_COPY = 16 * 1024
-};
+enum { SMALL_COPY = 16 * 1024 };
 
 struct copy_policy {
     enum copy_tier tier;

@@ -10,15 +10,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum {
-    LARGEST_RING = 4 << 20,
-    USUAL_RING = 512 << 10,
-    ALL_RINGS = 128 << 20
-};
-enum {
-    SPARE_DESCRIPTORS = 256,
-    SAMPLES_WORTH_COSTING = 50
-};
+enum { LARGEST_RING = 4 << 20, USUAL_RING = 512 << 10, ALL_RINGS = 128 << 20 };
+enum { SPARE_DESCRIPTORS = 256, SAMPLES_WORTH_COSTING = 50 };
 
 /* A ring should outlast the recorder being kept from its CPU for this long. */
 #define COMFORTABLE_BACKLOG (50 * MILLISECOND)
@@ -29,9 +22,7 @@ enum {
 #define SHORTEST_PATIENCE (2 * MILLISECOND)
 #define LONGEST_PATIENCE (25 * MILLISECOND)
 #define PATIENCE_WHILE_CATCHING (4 * MILLISECOND)
-enum {
-    PATIENCE_DIVISOR = 25
-};
+enum { PATIENCE_DIVISOR = 25 };
 
 struct perf_sampler {
     struct sampler base;

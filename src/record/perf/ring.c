@@ -6,10 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum {
-    SMALLEST_RING = 128 * 1024,
-    WAKE_AT_ONE_IN = 2
-};
+enum { SMALLEST_RING = 128 * 1024, WAKE_AT_ONE_IN = 2 };
 
 static size_t page_size(void)
 {

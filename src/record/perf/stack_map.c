@@ -3,9 +3,7 @@
 #include <errno.h>
 #include <sys/uio.h>
 
-enum {
-    MOST_RANGES = 4096
-};
+enum { MOST_RANGES = 4096 };
 
 void stack_map_init(struct stack_map *map)
 {

@@ -6,9 +6,7 @@
 #include <pthread.h>
 
 /* The most stack that is read for one sample. */
-enum {
-    DEEPEST_STACK = 8 << 20
-};
+enum { DEEPEST_STACK = 8 << 20 };
 
 struct stack_range {
     pid_t pid;

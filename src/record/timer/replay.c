@@ -2,9 +2,7 @@
 
 #include "base/clock.h"
 
-enum {
-    LARGEST_PID = 4 * 1024 * 1024
-};
+enum { LARGEST_PID = 4 * 1024 * 1024 };
 
 enum tail_kind {
     TAIL_NONE,

@@ -2,9 +2,7 @@
  * and a lookup runs on from the nearest of those. That takes a tenth of the memory of the rows. */
 #include "symbols/dwarf/lines.h"
 
-enum {
-    ROWS_PER_CHECKPOINT = 24
-};
+enum { ROWS_PER_CHECKPOINT = 24 };
 
 struct row {
     uint64_t address;

@@ -1,9 +1,7 @@
 /* The addresses that an entry covers. */
 #include "symbols/dwarf/unit.h"
 
-enum {
-    LONGEST_ITEM = 24
-};
+enum { LONGEST_ITEM = 24 };
 
 struct range_reader {
     const struct dwarf_unit *unit;

@@ -5,9 +5,7 @@
 #include "symbols/dwarf/scopes.h"
 #include "symbols/dwarf/split.h"
 
-enum {
-    DEEPEST_INLINING = 1024
-};
+enum { DEEPEST_INLINING = 1024 };
 
 struct dwarf {
     const struct elf_file *elf;

@@ -2,9 +2,7 @@
 
 #include <elf.h>
 
-enum {
-    LONGEST_UNIT_HEADER = 40
-};
+enum { LONGEST_UNIT_HEADER = 40 };
 
 static void find_code(struct dwarf_file *file, const struct binary *binary)
 {

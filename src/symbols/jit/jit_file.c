@@ -5,9 +5,7 @@
 
 #include <inttypes.h>
 
-enum {
-    READ_AHEAD = 128 * 1024
-};
+enum { READ_AHEAD = 128 * 1024 };
 
 struct cursor jit_file_peek(struct jit_file *file, size_t size)
 {

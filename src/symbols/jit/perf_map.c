@@ -4,9 +4,7 @@
 
 #include <ctype.h>
 
-enum {
-    LONGEST_LINE = 64 * 1024
-};
+enum { LONGEST_LINE = 64 * 1024 };
 
 /* A JVM writes its whole map anew each time that it is asked for one. */
 static bool is_known(const struct jit_file *file, const struct jit_code *code)
