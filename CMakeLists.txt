@@ -35,7 +35,7 @@ set(folders src/wire src/unwind src/agent)
 if(NOT TARE_IN_PROGRAM_ONLY)
     include(cmake/Dependencies.cmake)
     list(APPEND folders src/base src/symbols src/store src/stacks src/record src/analysis src/export
-         src/cli)
+         src/cli examples)
     if(TARE_TESTS)
         enable_testing()
         list(APPEND folders tests benchmarks)

@@ -1,0 +1,65 @@
+# shellcheck shell=bash
+# What the scripts need, by Debian's and Ubuntu's names. COMMAND:PACKAGE is needed only where that
+# command is not on the PATH already.
+
+# shellcheck disable=SC2034 # the lists are for the scripts that read this file
+build_packages=(
+    cc:gcc libc6-dev cmake:cmake make:make pkg-config:pkg-config
+    libsqlite3-dev libdw-dev libiberty-dev libxxhash-dev zlib1g-dev libzstd-dev liblzma-dev
+    libcapstone-dev libedit-dev
+)
+
+# shellcheck disable=SC2034
+test_packages=(
+    libcmocka-dev python3-pytest python3-selenium chromedriver:chromium-driver
+    g++:g++ gfortran:gfortran clang:clang llvm-symbolizer:llvm ld.lld:lld mold:mold dwz:dwz
+    musl-gcc:musl-tools go:golang-go rustc:rustc node:nodejs
+    aarch64-linux-gnu-gcc:gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-aarch64:qemu-user
+    libc6-dbg debuginfod:debuginfod eu-addr2line:elfutils strace:strace pgrep:procps
+    sqlite3:sqlite3 xz:xz-utils bwa:bwa
+)
+
+# shellcheck disable=SC2034
+lint_packages=(
+    clang:clang clang-format:clang-format clang-tidy:clang-tidy shellcheck:shellcheck mypy npm:npm
+    git:git libclang-rt-dev
+)
+
+is_installed() {
+    if [[ $1 == *:* ]]; then
+        command -v "${1%%:*}" >/dev/null
+    else
+        [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null) == installed* ]]
+    fi
+}
+
+name_packages() {
+    cat >&2 <<TEXT
+tare needs a C compiler, CMake, make, pkg-config, and the development files of SQLite, elfutils,
+libiberty, xxHash, zlib, zstd and xz; those of Capstone and libedit are optional.
+  Fedora, RHEL: dnf install gcc cmake make pkgconf sqlite-devel elfutils-devel binutils-devel \\
+                  xxhash-devel zlib-devel libzstd-devel xz-devel capstone-devel libedit-devel
+  Debian, Ubuntu: apt-get install ${*#*:}
+Going on with what is installed.
+TEXT
+}
+
+# Installs what is missing. Where it cannot, it names the packages and lets the build try.
+install_packages() {
+    local missing=() as_root=() entry
+    for entry in "$@"; do
+        is_installed "$entry" || missing+=("${entry#*:}")
+    done
+    ((${#missing[@]} > 0)) || return 0
+    ((EUID == 0)) || as_root=(sudo)
+    if ! command -v apt-get >/dev/null || ! command -v "${as_root[0]:-true}" >/dev/null; then
+        name_packages "${missing[@]}"
+        return 0
+    fi
+    echo "Installing ${missing[*]}" >&2
+    # One source that is down should not stop packages that come from another.
+    "${as_root[@]}" apt-get update -qq </dev/null >&2 || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" </dev/null >&2 ||
+        name_packages "${missing[@]}"
+}

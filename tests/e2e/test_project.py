@@ -1,0 +1,38 @@
+"""The project as a newcomer meets it, and the shape that its architecture page promises."""
+
+import os
+import re
+
+from harness import BUILD, ROOT, run, share, stacks, value
+
+
+def test_folders_include_only_what_the_architecture_allows():
+    page = (ROOT / "docs" / "architecture.md").read_text()
+    table = re.findall(r"^\| `src/(\w+)` \|.*\|(.*)\|$", page, re.MULTILINE)
+    allowed = {folder: set(re.findall(r"\w+", uses)) for folder, uses in table}
+    assert set(allowed) == {folder.name for folder in (ROOT / "src").iterdir()}
+    above = set()
+    for folder, uses in allowed.items():
+        assert uses <= above, f"{folder} may use a folder that is listed after it"
+        above.add(folder)
+        for file in (ROOT / "src" / folder).rglob("*.[ch]"):
+            used = set(re.findall(r'#include "(\w+)/', file.read_text())) - {folder}
+            assert used <= uses, file
+
+
+def test_the_example_shows_its_fault_and_its_cure(installed, work):
+    example = BUILD / "examples" / "word_count"
+    slow = run(installed, "record", "--", example, cwd=work)
+    assert share(stacks(work / "profile.tare"), "find_entry") > 0.7
+    source = run(installed, "report", "source", "find_entry", "profile.tare", cwd=work)
+    assert "strcmp((*link)->word, word)" in source.stdout
+    before = value(work / "profile.tare", "SELECT count(*) FROM perf_sample")
+    assert run(installed, "record", "--", example, "cured", cwd=work).stdout == slow.stdout
+    assert value(work / "profile.tare", "SELECT count(*) FROM perf_sample") < before / 2
+
+
+def test_quickstart_profiles_a_command(work):
+    environment = {**os.environ, "TARE_BUILD": str(BUILD)}
+    command = ["sh", "-c", "i=0; while [ $i -lt 99999 ]; do i=$((i + 1)); done; exit 5"]
+    result = run(ROOT / "scripts" / "quickstart", *command, cwd=work, env=environment, status=5)
+    assert "Samples" in result.stdout and (work / "profile.tare").exists()
