@@ -1,6 +1,8 @@
 """Runs a command alone or under a profiler, and measures both."""
 
+import math
 import os
+import signal
 import sqlite3
 import subprocess
 import time
@@ -17,6 +19,7 @@ RECORD = [TARE, "record", "-o", "profile.tare", "--"]
 PERF_FLOOR = ["perf", "record", "-q", "-N", "-F", "999", "-e", "task-clock", "-o", "perf.data"]
 PERF_RECORD = [*PERF_FLOOR, "--call-graph", "dwarf", "--user-callchains", "--"]
 PERF_REPORT = ["perf", "report", "--stdio", "-i", "perf.data"]
+TIME_LIMIT = 60
 
 # The program times itself, so that a profiler's own start and end do not count as slowing it.
 TIMED = ["bash", "-c", 's=$EPOCHREALTIME; "$@" >output; echo $s $EPOCHREALTIME >times', "timed"]
@@ -35,16 +38,22 @@ def peak_mib(pid: int) -> float:
     return 0
 
 
-def execute(command: list[str], folder: Path, watch_memory: bool = False) -> float:
+def execute(
+    command: list[str], folder: Path, watch_memory: bool = False, limit: float = math.inf
+) -> float:
     """Returns the peak memory. The kernel's own figure would take in the profiled program's."""
     peak = 0.0
+    deadline = time.monotonic() + limit
     environment = {**os.environ, "LC_ALL": "C", "DEBUGINFOD_URLS": ""}
     quiet = subprocess.DEVNULL
     with subprocess.Popen(
-        command, cwd=folder, env=environment, stdout=quiet, stderr=quiet
+        command, cwd=folder, env=environment, stdout=quiet, stderr=quiet, start_new_session=True
     ) as child:
         while watch_memory and child.poll() is None:
             peak = max(peak, peak_mib(child.pid))
+            if time.monotonic() > deadline:
+                os.killpg(child.pid, signal.SIGKILL)
+                return peak
             time.sleep(0.002)
         if child.wait() != 0:
             raise RuntimeError(f"{command} failed")

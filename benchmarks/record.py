@@ -56,17 +56,18 @@ def report(folder: Path) -> Rows:
         whole = sum(weight for stack, weight in weights.items() if reaches_entry(stack)) / total
         theirs = run(PERF_RECORD, command, folder)
         began = time.monotonic()
-        their_peak = measure.execute(PERF_REPORT, folder, watch_memory=True)
+        their_peak = measure.execute(PERF_REPORT, folder, True, measure.TIME_LIMIT)
         their_seconds = theirs.seconds_after + time.monotonic() - began
+        over = "over " if their_seconds > measure.TIME_LIMIT else ""
         yield [
             name,
             f"{total:,}",
             f"{whole:.2%}",
             f"{perf_whole_share(folder):.1%}",
             f"{ours.seconds_after * 1000:.0f} ms",
-            f"{their_seconds / ours.seconds_after:.0f}x",
+            f"{over}{their_seconds / ours.seconds_after:.0f}x",
             f"{ours.peak_mib:.0f} MiB",
-            f"{their_peak / ours.peak_mib:.1f}x",
+            f"{over}{their_peak / ours.peak_mib:.1f}x",
         ]
 
 

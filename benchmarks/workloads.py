@@ -32,7 +32,7 @@ print(total)
 
 
 def quietly(*command: str | Path, folder: Path) -> None:
-    environment = {**os.environ, "GOCACHE": str(folder / "go-cache")}
+    environment = {**os.environ, "GOCACHE": str(folder.resolve() / "go-cache")}
     subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True)
 
 
