@@ -88,18 +88,18 @@ def deep(folder: Path) -> Rows:
 
 
 def interruptions(folder: Path) -> Rows:
-    """Time taken from a busy thread, over what it loses alone; medians of seven rounds."""
+    """Time taken from a busy thread beyond what it loses alone, and the median interruption."""
     yield ["live stack", "tare", "perf, DWARF", "perf, no stack"]
     binary = compile_c("benchmarks/programs/interruptions.c", folder)
     profilers = [[], RECORD, PERF_RECORD, [*PERF_FLOOR, "--"]]
     for kib in [0, 24]:
-        taken: list[list[float]] = [[] for _ in profilers]
-        for _ in range(7):
-            for profiler, figures in zip(profilers, taken, strict=True):
+        rounds: list[list[list[float]]] = [[] for _ in profilers]
+        for _ in range(9):
+            for profiler, figures in zip(profilers, rounds, strict=True):
                 run(profiler, [binary, "1", str(kib)], folder)
-                figures.append(float((folder / "output").read_text()))
-        alone, *others = map(median, taken)
-        yield [f"{kib} KiB", *(f"{figure - alone:.1f}%" for figure in others)]
+                figures.append([float(word) for word in (folder / "output").read_text().split()])
+        (alone, _), *others = (map(median, zip(*figures, strict=True)) for figures in rounds)
+        yield [f"{kib} KiB", *(f"{taken - alone:.1f}%, {gap:.0f} us" for taken, gap in others)]
 
 
 def slowdown(folder: Path) -> Rows:

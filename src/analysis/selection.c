@@ -163,8 +163,8 @@ void selection_describe(const struct selection *selection, struct report *report
                       format_count(metric->samples).text);
     else if (metric->period_ns > 0)
         report_remark(report, REMARK_OMISSION,
-                      "There are no samples. One is taken for each %s on a CPU: the program "
-                      "ended sooner, or spent its time waiting.",
+                      "There are no samples. One is taken for each %s on a CPU: unless a warning "
+                      "gives another cause, the program ended sooner or spent its time waiting.",
                       format_duration((double)metric->period_ns).text);
     else
         report_remark(report, REMARK_OMISSION, "There are no samples of '%s'.", metric->name);

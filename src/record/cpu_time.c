@@ -14,6 +14,14 @@ static int64_t timeval_ns(struct timeval time)
     return time.tv_sec * SECOND + time.tv_usec * MICROSECOND;
 }
 
+/* It survives exec, so it may start with the children of a shell that became tare. */
+static struct cpu_total of_reaped_children(void)
+{
+    struct rusage reaped = {0};
+    getrusage(RUSAGE_CHILDREN, &reaped);
+    return (struct cpu_total){timeval_ns(reaped.ru_utime), timeval_ns(reaped.ru_stime)};
+}
+
 static void deduce(struct cpu_time *account, int64_t time, uint32_t thread_id, int64_t ns)
 {
     int64_t count = ns / account->period_ns;
@@ -41,9 +49,7 @@ static void poll_threads(struct cpu_time *account, int64_t time, struct process 
  * so one that ends meanwhile is missed until the next poll, and never counted twice. */
 static struct cpu_total poll_processes(struct cpu_time *account, int64_t time)
 {
-    struct rusage reaped = {0};
-    getrusage(RUSAGE_CHILDREN, &reaped);
-    struct cpu_total total = {timeval_ns(reaped.ru_utime), timeval_ns(reaped.ru_stime)};
+    struct cpu_total total = of_reaped_children();
     AUTO_VECTOR process_list processes = census_list_processes(tracker_census(account->tracker));
     VECTOR_EACH (each, &processes) {
         struct process *process = *each;
@@ -59,9 +65,9 @@ static struct cpu_total poll_processes(struct cpu_time *account, int64_t time)
     return total;
 }
 
-void cpu_time_start(struct cpu_time *account)
+void cpu_time_start(struct cpu_time *account, bool from_launch)
 {
-    account->at_start = poll_processes(account, NO_NUMBER);
+    account->at_start = from_launch ? of_reaped_children() : poll_processes(account, NO_NUMBER);
     account->threads_ended = tracker_census(account->tracker)->threads_ended;
     account->next_poll = clock_now() + POLL_INTERVAL;
 }

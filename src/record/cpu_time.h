@@ -20,8 +20,9 @@ struct cpu_time {
     int64_t next_poll;
 };
 
-/* Counts from now on. The first three fields must be set. */
-void cpu_time_start(struct cpu_time *account);
+/* Counts from now on, or from the launch of a command that has yet to be waited for. The first
+ * three fields must be set. */
+void cpu_time_start(struct cpu_time *account, bool from_launch);
 
 /* Updates the stats and adds the deduced samples. `time` is that of the last drain. */
 void cpu_time_poll(struct cpu_time *account, int64_t time);

@@ -28,6 +28,7 @@ struct recording {
     /* When each is next due. */
     int64_t sampling_starts, sampling_ends, next_commit, next_clock_sync, leftover_notice;
     int64_t commit_interval;
+    int64_t own_cpu_before;
 };
 
 static int64_t earlier(int64_t a, int64_t b)
@@ -43,7 +44,8 @@ static void commit(struct recording *recording, bool is_complete)
         catalog_sync_clock(session->catalog);
         recording->next_clock_sync += CLOCK_SYNC_INTERVAL;
     }
-    catalog_set_stat(session->catalog, STAT_RECORDER_CPU_NS, clock_ns(CLOCK_PROCESS_CPUTIME_ID));
+    catalog_set_stat(session->catalog, STAT_RECORDER_CPU_NS,
+                     clock_ns(CLOCK_PROCESS_CPUTIME_ID) - recording->own_cpu_before);
     sink_submit(session->sink,
                 catalog_take_batch(session->catalog, recording->drained_to, is_complete), requests);
     recording->next_commit = recording->drained_to + recording->commit_interval;
@@ -65,9 +67,7 @@ static void start_sampling(struct recording *recording)
         .tracker = session->tracker,
         .metric_id = session->cpu_metric.id,
         .period_ns = session->sampler->sees_system_time ? 0 : session->cpu_metric.period_ns};
-    /* A command that has only just been launched starts from nothing. */
-    if (!options->command || options->delay_ns > 0)
-        cpu_time_start(&recording->cpu_time);
+    cpu_time_start(&recording->cpu_time, options->command && options->delay_ns == 0);
     session->sampler->methods->set_sampling(session->sampler, true);
     recording->is_sampling = true;
     recording->sampling_starts = NEVER;
@@ -226,7 +226,8 @@ static struct error *finish_profile(struct recording *recording)
 struct error *record_profile(const struct record_options *options, struct supervisor *supervisor,
                              char **path)
 {
-    struct recording recording = {.session = {.options = options, .supervisor = supervisor}};
+    struct recording recording = {.session = {.options = options, .supervisor = supervisor},
+                                  .own_cpu_before = clock_ns(CLOCK_PROCESS_CPUTIME_ID)};
     struct error *error = session_start(&recording.session);
     if (!error) {
         record_until_over(&recording);

@@ -1,6 +1,7 @@
 """Recording with perf events, as an ordinary user and from an installed copy."""
 
 import os
+import platform
 import subprocess
 import time
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from harness import need, rows, run, value
 NOBODY = 65534
 IS_ROOT = os.geteuid() == 0
 root_only = pytest.mark.skipif(not IS_ROOT, reason="needs root")
+x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="holds x86-64 code")
 
 
 class Recorder:

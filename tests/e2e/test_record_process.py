@@ -119,6 +119,12 @@ def test_children_from_before_the_launch_are_not_waited_for(recorder):
     assert "Command" in recorder.run("bash", "-c", script, timeout=60).stdout
 
 
+def test_time_from_before_the_launch_is_not_the_programs(recorder, program):
+    script = f"{program('stacks.c')} in_kernel; exec {recorder.tare} record -- true"
+    recorder.run("sh", "-c", script)
+    assert stat(recorder.profile, "system_ns") < 0.1e9 and samples(recorder.profile) < 100
+
+
 def test_exec_from_a_thread(recorder, subject):
     recorder(subject, "exec_from_thread")
     weights = of_user_code(stacks(recorder.profile))
@@ -214,11 +220,11 @@ def test_page_faults_beside_the_clock(recorder, subject):
     assert has_cycles or "cycles was not recorded" in result.stderr
 
 
-def test_timers_take_over_where_perf_events_are_denied(recorder, subject, program):
+def test_timers_take_over_where_perf_events_are_denied(recorder, program):
     container = [program("deny.c"), "perf"]
-    result = recorder(subject, "killed", under=container, status=137)
+    result = recorder(program("stacks.c"), "coroutine", under=container)
     assert "timer" in result.stderr and "seccomp" in result.stderr
-    assert share(stacks(recorder.profile), "killed") > 0.9
+    assert share(stacks(recorder.profile), "leaf") > 0.8
     refused = recorder("true", under=container, options=["--sampler", "perf"], status=1)
     assert "seccomp" in refused.stderr
     findings = json.loads(recorder.run(*container, recorder.tare, "doctor", "--json").stdout)

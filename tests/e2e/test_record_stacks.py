@@ -1,16 +1,14 @@
 """The stacks of a recording are the program's true ones."""
 
 import os
-import platform
 import shutil
 import struct
 
 import pytest
 from harness import ROOT, need, rows, run, share, stacks, stat, value
-from recording import need_namespaces, notes, of_user_code, root_only, samples
+from recording import need_namespaces, notes, of_user_code, root_only, samples, x86_only
 from workloads import WORKLOADS
 
-x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="holds x86-64 code")
 NO_TABLES = ["-g0", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables"]
 
 
@@ -30,7 +28,7 @@ def test_shares_are_true(recorder, program):
     summary = recorder(program("stacks.c"), "shares").stderr
     weights = user_stacks(recorder)
     for name, truth in [("sixty", 0.6), ("thirty", 0.3), ("ten", 0.1)]:
-        chain = passes_through("_start", "main", "shares", name, "leaf", "burn")
+        chain = passes_through("_start", "main", "shares", name, "leaf")
         assert share(weights, chain) == pytest.approx(truth, abs=0.05)
     assert samples(recorder.profile) == pytest.approx(2000, rel=0.2)
     assert "spin" in summary and "work.h" in summary

@@ -1,7 +1,6 @@
 """The timer sampler: true stacks, and a program that sees nothing of it."""
 
 import os
-import platform
 import shutil
 import subprocess
 import sys
@@ -9,11 +8,10 @@ from pathlib import Path
 
 import pytest
 from harness import BUILD, PROGRAMS, TARE, need, rows, run, share, stacks, stat, value
+from recording import need_namespaces, notes, root_only, samples, x86_only
 
 AGENT = BUILD / "lib" / "tare" / "libtare-agent.so"
 RECORD = ["record", "--sampler", "timer"]
-x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="holds x86-64 code")
-root_only = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 
 
 @pytest.fixture
@@ -27,14 +25,6 @@ def record(work, profile):
         return run(tare, *RECORD, "-o", profile, *options, "--", *command, cwd=work, **more)
 
     return go
-
-
-def notes(profile):
-    return dict(rows(profile, "SELECT topic, text FROM note"))
-
-
-def samples(profile):
-    return value(profile, "SELECT coalesce(sum(weight), 0) FROM sample")
 
 
 def assert_whole(profile):
@@ -66,12 +56,6 @@ def install_as_if_on_old_glibc(prefix):
     assert b"_dl_find_object\0" in code
     agent.write_bytes(code.replace(b"_dl_find_object\0", b"_dl_find_nobody\0"))
     return tare
-
-
-def need_namespaces(*flags):
-    need("unshare")
-    if run("unshare", *flags, "true", status=None).returncode != 0:
-        pytest.skip("namespaces are not allowed here")
 
 
 def test_shares_are_true(record, profile, program):
