@@ -19,8 +19,8 @@ from workloads import WORKLOADS
 Rows = Iterator[list[str]]
 
 ENTRIES = {"_start", "_dl_start_user", "clone", "clone3", "__clone3", "__GI___clone3"}
-GO_ENTRIES = ("runtime.goexit", "runtime.mstart", "runtime.rt0_go", "runtime.mcall")
-GO_ENTRIES += ("runtime.systemstack", "runtime.morestack", "runtime.clone")
+GO_ROOTS = ["goexit", "mstart", "rt0_go", "mcall", "systemstack", "morestack", "clone"]
+GO_ENTRIES = [f"runtime.{name}" for name in GO_ROOTS]
 CHOSEN = [name for name in sys.argv[1:] if name in WORKLOADS] or list(WORKLOADS)
 
 
@@ -91,15 +91,17 @@ def interruptions(folder: Path) -> Rows:
     """Time taken from a busy thread beyond what it loses alone, and the median interruption."""
     yield ["live stack", "tare", "perf, DWARF", "perf, no stack"]
     binary = compile_c("benchmarks/programs/interruptions.c", folder)
-    profilers = [[], RECORD, PERF_RECORD, [*PERF_FLOOR, "--"]]
+    profilers: list[list[str]] = [[], RECORD, PERF_RECORD, [*PERF_FLOOR, "--"]]
     for kib in [0, 24]:
         rounds: list[list[list[float]]] = [[] for _ in profilers]
         for _ in range(9):
             for profiler, figures in zip(profilers, rounds, strict=True):
                 run(profiler, [binary, "1", str(kib)], folder)
                 figures.append([float(word) for word in (folder / "output").read_text().split()])
-        (alone, _), *others = (map(median, zip(*figures, strict=True)) for figures in rounds)
-        yield [f"{kib} KiB", *(f"{taken - alone:.1f}%, {gap:.0f} us" for taken, gap in others)]
+        taken = [median(percent for percent, _ in figures) for figures in rounds]
+        gaps = [median(gap for _, gap in figures) for figures in rounds]
+        cells = [f"{taken[i] - taken[0]:.1f}%, {gaps[i]:.0f} us" for i in range(1, len(profilers))]
+        yield [f"{kib} KiB", *cells]
 
 
 def slowdown(folder: Path) -> Rows:
@@ -108,7 +110,7 @@ def slowdown(folder: Path) -> Rows:
     generator = random.Random(1)
     for name in CHOSEN:
         command = WORKLOADS[name](folder, 1)
-        profilers = [[], RECORD, PERF_RECORD]
+        profilers: list[list[str]] = [[], RECORD, PERF_RECORD]
         ratios: list[list[float]] = [[], []]
         for _ in range(15):
             order = generator.sample(range(3), 3)
