@@ -94,6 +94,6 @@ def stacks(folder: Path) -> Counter[tuple[str, ...]]:
 
 def compile_c(source: str, folder: Path) -> str:
     binary = folder / Path(source).stem
-    flags = ["-O2", "-g", "-pthread", "-D_GNU_SOURCE"]
+    flags = ["-O2", "-g", "-pthread", "-D_GNU_SOURCE", "-DEXACT_CLOCK"]
     subprocess.run(["gcc", *flags, ROOT / source, "-o", binary], check=True)
     return str(binary)

@@ -52,8 +52,8 @@ static void keep_records(struct replay *replay, const ring_list *rings)
         const struct ring *ring = &rings->items[at->ring];
         const struct perf_event_header *record = ring_record(ring, at->position, at->size, &buffer);
         struct perf_sample sample;
-        if (record->type == PERF_RECORD_SAMPLE && record_read_sample(record, &sample) &&
-            sample.copy_size) {
+        if (record->type == PERF_RECORD_SAMPLE &&
+            record_read_sample(record, record->size, &sample) && sample.copy_size) {
             size_t used = (size_t)(sample.copy - (const uint8_t *)record) + sample.copy_size;
             vector_push(&replay->samples, {memcpy(mem_alloc(used, 1), record, used), used, at->size,
                                            sample.copy_size});

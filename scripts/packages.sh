@@ -6,7 +6,7 @@
 build_packages=(
     cc:gcc libc6-dev cmake:cmake make:make pkg-config:pkg-config
     libsqlite3-dev libdw-dev libiberty-dev libxxhash-dev zlib1g-dev libzstd-dev liblzma-dev
-    libcapstone-dev libedit-dev
+    libcapstone-dev libedit-dev libdebuginfod-dev
 )
 
 # shellcheck disable=SC2034
@@ -36,7 +36,7 @@ is_installed() {
 name_packages() {
     cat >&2 <<TEXT
 tare needs a C compiler, CMake, make, pkg-config, and the development files of SQLite, elfutils,
-libiberty, xxHash, zlib, zstd and xz; those of Capstone and libedit are optional.
+libiberty, xxHash, zlib, zstd and xz; Capstone, libedit and libdebuginfod are optional.
   Fedora, RHEL: dnf install gcc cmake make pkgconf sqlite-devel elfutils-devel binutils-devel \\
                   xxhash-devel zlib-devel libzstd-devel xz-devel capstone-devel libedit-devel
   Debian, Ubuntu: apt-get install ${*#*:}

@@ -69,7 +69,7 @@ bool procfs_stat(pid_t pid, pid_t tid, struct task_stat *stat)
     return true;
 }
 
-bool procfs_status_number(pid_t pid, const char *name, int64_t *number)
+bool procfs_status_number(pid_t pid, const char *name, int base, int64_t *number)
 {
     AUTO_FREE char *status = NULL;
     error_free(file_read(procfs_path(pid, 0, "status").text, LARGEST_FILE, &status, NULL));
@@ -78,7 +78,7 @@ bool procfs_status_number(pid_t pid, const char *name, int64_t *number)
     if (!line)
         return false;
     *strchrnul(line + 1, '\n') = '\0';
-    *number = strtoll(strrchr(line, '\t'), NULL, 10);
+    *number = (int64_t)strtoull(strrchr(line, '\t'), NULL, base);
     return true;
 }
 

@@ -33,7 +33,7 @@ struct task_stat {
 bool procfs_stat(pid_t pid, pid_t tid, struct task_stat *stat);
 
 /* The last number on a line of /proc/PID/status, such as "NSpid" or "Tgid". */
-bool procfs_status_number(pid_t pid, const char *name, int64_t *number);
+bool procfs_status_number(pid_t pid, const char *name, int base, int64_t *number);
 
 /* The arguments, joined by spaces, for the caller to free; NULL if there are none. */
 char *procfs_command_line(pid_t pid);

@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "base/shell.h"
 #include "cli/arguments.h"
 #include "cli/summary.h"
 #include "cli/terminal.h"
@@ -6,7 +7,7 @@
 
 enum { DEFAULT_FREQUENCY = 999, HIGHEST_FREQUENCY = 50000 };
 
-#define PROGRESS_INTERVAL (100 * MILLISECOND)
+#define REDRAW_INTERVAL (100 * MILLISECOND)
 
 static void tell(const char *message)
 {
@@ -16,37 +17,13 @@ static void tell(const char *message)
 static void show_progress(const char *activity, double done)
 {
     static int64_t shown_at;
-    if (clock_now() - shown_at < PROGRESS_INTERVAL)
+    if (clock_now() - shown_at < REDRAW_INTERVAL)
         return;
     shown_at = clock_now();
     if (done < 0)
         terminal_status("%s", activity);
     else
         terminal_progress(activity, done < 1 ? done : 1);
-}
-
-/* The words as they would be typed to a shell. */
-static char *quote_words(char *const *words, size_t count)
-{
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-                                "_-+=/.,:@%";
-    AUTO_VECTOR VECTOR(char) text = {0};
-    for (size_t i = 0; i < count; i++) {
-        bool needs_quotes = !*words[i] || words[i][strspn(words[i], plain)] != '\0';
-        if (i > 0)
-            vector_push(&text, ' ');
-        if (needs_quotes)
-            vector_push(&text, '\'');
-        for (const char *letter = words[i]; *letter; letter++) {
-            for (const char *escape = *letter == '\'' ? "'\\'" : ""; *escape; escape++)
-                vector_push(&text, *escape);
-            vector_push(&text, *letter);
-        }
-        if (needs_quotes)
-            vector_push(&text, '\'');
-    }
-    vector_push(&text, '\0');
-    return TAKE(text.items);
 }
 
 static char *quote_options(const struct arguments *arguments)
@@ -57,7 +34,7 @@ static char *quote_options(const struct arguments *arguments)
     count -= arguments->operands.count;
     if (count > 0 && strcmp(arguments->words[count - 1], "--") == 0)
         count--;
-    return quote_words(arguments->words, count);
+    return shell_join(arguments->words, count);
 }
 
 static struct error *read_options(const struct arguments *arguments, struct record_options *options)
@@ -116,6 +93,7 @@ static struct error *record(const struct arguments *arguments, const struct reco
     if (supervisor.command && !supervisor.has_exited)
         terminal_message("the command (process %d) got the signal but has not exited; it runs on",
                          supervisor.command);
+    supervisor_pass_on_interrupt(&supervisor);
     if (has_failed && !error && *status == 0)
         *status = EXIT_FAILURE;
     return error;
@@ -123,8 +101,7 @@ static struct error *record(const struct arguments *arguments, const struct reco
 
 static struct error *run(const struct arguments *arguments, int *status)
 {
-    AUTO_FREE char *command_text =
-        quote_words(arguments->operands.items, arguments->operands.count);
+    AUTO_FREE char *command_text = shell_join(arguments->operands.items, arguments->operands.count);
     AUTO_FREE char *options_text = quote_options(arguments);
     struct record_options options = {.command_text = command_text,
                                      .options_text = options_text,
@@ -174,6 +151,9 @@ static const struct option_spec options[] = {
      .value = "perf|timer",
      .help = "use only this one (default: perf events, and timers where those are denied)"},
     {.name = "no-debuginfod", .help = "do not ask the servers of DEBUGINFOD_URLS for debug files"},
+    {.name = "whole-stacks",
+     .letter = 'g',
+     .help = "does nothing, as stacks are always whole; for the habit of perf"},
     {.name = "quiet", .letter = 'q', .help = "print no summary"},
     {0},
 };

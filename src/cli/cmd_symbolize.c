@@ -73,7 +73,7 @@ const struct command symbolize_command = {
     .name = "symbolize",
     .summary = "add function names and lines that were not to be had while recording",
     .usage = "[OPTION...] PROFILE",
-    .description = "It looks again for each binary that has no lines in the profile, and uses only "
+    .description = "It looks again for each binary that lacks names or lines, and uses only "
                    "files of the very same build. The profile is changed in place, one binary at "
                    "a time, and no name is ever removed.",
     .options = {options},

@@ -1,24 +1,8 @@
 #include "cli/summary.h"
 
 #include "analysis/registry.h"
+#include "base/shell.h"
 #include "cli/print/printer.h"
-
-#include <ctype.h>
-
-/* As one operand for a shell. */
-static char *quote(const char *word)
-{
-    bool is_plain = true;
-    for (const char *at = word; *at; at++)
-        is_plain &= isalnum((unsigned char)*at) || strchr("_-+.,/:@%", *at);
-    if (is_plain)
-        return mem_strdup(word);
-    char *quoted = mem_alloc(strlen(word) + 1, sizeof "'\\''"), *end = stpcpy(quoted, "'");
-    for (; *word; word++)
-        end = *word == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, word, 1);
-    *end = '\'';
-    return quoted;
-}
 
 /* The first function that matters and has a name that can be typed; SIZE_MAX if there is none. */
 static size_t hottest_named_row(const struct table *table)
@@ -50,7 +34,7 @@ void summary_add_hints(const char *path, struct report *report)
     if (table_rows(table) == 0)
         return;
     AUTO_FREE char *safe_path = mem_printf("%s%s", path[0] == '-' ? "./" : "", path);
-    AUTO_FREE char *profile = quote(safe_path);
+    AUTO_FREE char *profile = shell_quote(safe_path);
     if (has_unnamed_code(table))
         report_remark(report, REMARK_FOOTNOTE,
                       "Code in brackets has no symbols: install its debug files, then run "
@@ -59,7 +43,7 @@ void summary_add_hints(const char *path, struct report *report)
     report_remark(report, REMARK_FOOTNOTE, "Next: tare report tree %s", profile);
     size_t row = hottest_named_row(table);
     if (row != SIZE_MAX) {
-        AUTO_FREE char *name = quote(table_named_cell(table, row, "function")->text);
+        AUTO_FREE char *name = shell_quote(table_named_cell(table, row, "function")->text);
         bool has_lines = table_named_cell(table, row, "line")->type != CELL_NULL;
         report_remark(report, REMARK_FOOTNOTE, "      tare report %s %s %s",
                       has_lines ? "source" : "callers", name, profile);

@@ -113,8 +113,8 @@ void cpu_time_poll(struct cpu_time *account, int64_t time)
 
 void cpu_time_finish(struct cpu_time *account, int64_t time, int64_t sample_period_ns)
 {
-    const double least_coverage = 0.8;
-    const int64_t least_samples = 200;
+    const double least_coverage = 0.92;
+    const int64_t least_samples = 400;
     poll(account, time, true);
     struct catalog *catalog = tracker_catalog(account->tracker);
     int64_t expected = (account->spent.user_ns + account->spent.system_ns) / sample_period_ns;

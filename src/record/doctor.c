@@ -73,7 +73,7 @@ static void examine_rings(struct findings *findings, const struct perf_abilities
 {
     const char *subject = "ring buffers", *remedy = "raise ulimit -l or kernel.perf_event_mlock_kb";
     AUTO(rings_close) ring_list rings = {0};
-    uint64_t wanted = perf_wanted_ring_size(), size = wanted;
+    uint64_t size = perf_wanted_ring_size();
     struct error *error = rings_open(abilities, &rings, &size);
     if (error) {
         add_failure(findings, subject, VERDICT_MISSING, error, NULL);
@@ -81,8 +81,8 @@ static void examine_rings(struct findings *findings, const struct perf_abilities
     }
     AUTO_FREE char *detail =
         mem_printf("%" PRIu64 " KiB for each of %zu CPUs", size >> 10, rings.count);
-    findings_add(findings, subject, size < wanted ? VERDICT_LIMITED : VERDICT_OK, detail,
-                 size < wanted ? remedy : NULL);
+    findings_add(findings, subject, size < USUAL_RING ? VERDICT_LIMITED : VERDICT_OK, detail,
+                 size < USUAL_RING ? remedy : NULL);
 }
 
 static bool examine_perf(struct findings *findings)

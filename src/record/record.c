@@ -213,9 +213,7 @@ static struct error *finish_profile(struct recording *recording)
         catalog_number(session->catalog, "exit_status", session->supervisor->exit_status);
     commit(recording, true);
     struct error *error = sink_close(TAKE(session->sink));
-    if (!has_names)
-        session->tracker = NULL; /* the abandoned naming still reads its files */
-    else if (!error)
+    if (has_names && !error)
         error = download_debug_files(session);
     struct error *closing = output_close(TAKE(session->output));
     if (error)

@@ -120,15 +120,13 @@ static struct error *attach(struct session *session)
     int64_t pid = session->options->pid;
     if (kill((pid_t)pid, 0) != 0 && errno == ESRCH)
         return error_new("there is no process %d", (int)pid);
-    procfs_status_number((pid_t)pid, "Tgid", &pid);
+    procfs_status_number((pid_t)pid, "Tgid", 10, &pid);
     struct error *error = open_perf(session, (pid_t)pid);
     if (error)
         return error_wrap(error, "cannot attach to process %d", (int)pid);
     TRY(open_output(session, (pid_t)pid));
     AUTO_FREE char *command = procfs_command_line((pid_t)pid);
     catalog_text(session->catalog, "command", command);
-    if (session->options->delay_ns == 0)
-        session->sampler->methods->set_sampling(session->sampler, true);
     return NULL;
 }
 

@@ -18,8 +18,8 @@ struct session {
     struct sink *sink;
 };
 
-/* Launches or attaches, with sampling on unless there is a delay to wait out. If it fails, the
- * command has not run and no file has changed. The first two fields must be set. */
+/* Launches or attaches. A command is sampled from its start unless there is a delay. If it fails,
+ * the command has not run and no file has changed. The first two fields must be set. */
 MUST_CHECK struct error *session_start(struct session *session);
 
 void session_free(struct session *session);

@@ -18,7 +18,7 @@ struct sink {
     pthread_cond_t has_batches, has_requests, made_progress;
     batch_list batches;
     name_requests requests;
-    bool is_naming, is_closing;
+    bool has_new_batch, is_naming, is_closing;
     struct error *failure;
 };
 
@@ -63,20 +63,25 @@ static void *name_frames(void *context)
     struct namer *namer = namer_new(NULL);
     pthread_mutex_lock(&sink->lock);
     while (!sink->is_closing) {
-        if (sink->requests.count == 0) {
+        if (!sink->has_new_batch) {
             pthread_cond_wait(&sink->has_requests, &sink->lock);
             continue;
         }
-        AUTO_VECTOR name_requests taken = sink->requests;
+        name_requests taken = sink->requests;
         sink->requests = (name_requests){0};
-        sink->is_naming = true;
+        sink->has_new_batch = false;
+        sink->is_naming = taken.count > 0;
         pthread_mutex_unlock(&sink->lock);
-        struct batch *batch = NEW(struct batch);
+        struct batch *batch = taken.count > 0 ? NEW(struct batch) : NULL;
         namer_name(namer, &taken, batch);
+        name_requests_free(&taken);
+        namer_let_go(namer);
         pthread_mutex_lock(&sink->lock);
         sink->is_naming = false;
-        vector_push(&sink->batches, batch);
-        pthread_cond_signal(&sink->has_batches);
+        if (batch) {
+            vector_push(&sink->batches, batch);
+            pthread_cond_signal(&sink->has_batches);
+        }
         pthread_cond_broadcast(&sink->made_progress);
     }
     pthread_mutex_unlock(&sink->lock);
@@ -89,7 +94,7 @@ static void sink_free(struct sink *sink)
     VECTOR_EACH (batch, &sink->batches)
         batch_free(*batch);
     vector_free(&sink->batches);
-    vector_free(&sink->requests);
+    name_requests_free(&sink->requests);
     writer_free(sink->writer);
     free(sink);
 }
@@ -144,8 +149,8 @@ void sink_submit(struct sink *sink, struct batch *batch, name_requests requests)
     VECTOR_EACH (request, &requests)
         vector_push(&sink->requests, *request);
     pthread_cond_signal(&sink->has_batches);
-    if (requests.count > 0)
-        pthread_cond_signal(&sink->has_requests);
+    sink->has_new_batch = true;
+    pthread_cond_signal(&sink->has_requests);
     pthread_mutex_unlock(&sink->lock);
     vector_free(&requests);
 }

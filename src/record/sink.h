@@ -20,5 +20,5 @@ bool sink_has_failed(struct sink *sink);
 bool sink_wait_for_names(struct sink *sink, int64_t deadline);
 
 /* Commits what is left. Naming that is still going on is abandoned: its thread is left to die with
- * the process, and the files that were submitted must then never be freed. */
+ * the process. */
 MUST_CHECK struct error *sink_close(struct sink *sink);

@@ -1,7 +1,7 @@
 #include "record/supervisor.h"
 
 #include "base/clock.h"
-#include "base/memory.h"
+#include "base/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -73,6 +73,7 @@ static void reap(struct supervisor *supervisor)
         if (pid != supervisor->command || supervisor->has_exited)
             continue;
         supervisor->has_exited = true;
+        supervisor->died_of_interrupt = WIFSIGNALED(status) && WTERMSIG(status) == SIGINT;
         supervisor->exit_status =
             WIFEXITED(status) ? WEXITSTATUS(status) : SIGNALLED_STATUS + WTERMSIG(status);
     }
@@ -114,6 +115,7 @@ static void handle(struct supervisor *supervisor, const struct signalfd_siginfo 
         kill(supervisor->command, signal);
     if (!supervisor->stop_signal && asks_for_the_end(supervisor, info)) {
         supervisor->stop_signal = signal;
+        supervisor->stop_is_from_terminal = info->ssi_code == SI_KERNEL;
         supervisor->stop_time = clock_now();
     }
 }
@@ -134,10 +136,25 @@ bool supervisor_is_out_of_patience(const struct supervisor *supervisor)
     return supervisor->stop_signal && clock_now() - supervisor->stop_time >= PATIENCE;
 }
 
+static bool was_stopped_by_ctrl_c(const struct supervisor *supervisor)
+{
+    return supervisor->stop_signal == SIGINT && supervisor->stop_is_from_terminal;
+}
+
+/* A shell or a debugger takes Ctrl-C in its stride, and would lose its terminal if tare left. */
+static bool handles_ctrl_c(const struct supervisor *supervisor)
+{
+    int64_t caught = 0;
+    procfs_status_number(supervisor->command, "SigCgt", 16, &caught);
+    return was_stopped_by_ctrl_c(supervisor) && caught & 1 << (SIGINT - 1);
+}
+
 int supervisor_wait(struct supervisor *supervisor)
 {
     supervisor_poll(supervisor);
     while (supervisor->command && !supervisor->has_exited) {
+        if (handles_ctrl_c(supervisor))
+            supervisor->stop_signal = 0;
         if (supervisor_is_out_of_patience(supervisor))
             return SIGNALLED_STATUS + supervisor->stop_signal;
         struct pollfd signals = {.fd = supervisor->signal_fd, .events = POLLIN};
@@ -145,4 +162,15 @@ int supervisor_wait(struct supervisor *supervisor)
         supervisor_poll(supervisor);
     }
     return supervisor->exit_status;
+}
+
+void supervisor_pass_on_interrupt(const struct supervisor *supervisor)
+{
+    if (!supervisor->died_of_interrupt || !was_stopped_by_ctrl_c(supervisor))
+        return;
+    sigset_t interrupt;
+    sigemptyset(&interrupt);
+    sigaddset(&interrupt, SIGINT);
+    sigprocmask(SIG_UNBLOCK, &interrupt, NULL);
+    raise(SIGINT);
 }

@@ -19,6 +19,8 @@ struct supervisor {
 
     int stop_signal; /* the first one that asked for the end, or 0 */
     int64_t stop_time;
+    bool stop_is_from_terminal;
+    bool died_of_interrupt;
 };
 
 /* Takes over tare's signals. Call it first, before any thread starts. */
@@ -32,3 +34,6 @@ bool supervisor_is_out_of_patience(const struct supervisor *supervisor);
 
 /* Waits for the command's exit or the end of patience, and returns tare's exit status. */
 int supervisor_wait(struct supervisor *supervisor);
+
+/* If Ctrl-C killed the command, it now kills tare: only so does a shell stop its script or loop. */
+void supervisor_pass_on_interrupt(const struct supervisor *supervisor);

@@ -205,5 +205,6 @@ name_requests tracker_settle(struct tracker *tracker, int64_t time)
         else
             process->seemed_gone = seems_gone;
     }
+    module_set_close_unused(&census->modules);
     return resolver_take_requests(tracker->resolver);
 }

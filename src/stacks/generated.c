@@ -9,6 +9,8 @@
 
 #include <unistd.h>
 
+enum { FRAMES_WORTH_A_NOTE = 20 };
+
 #define SEARCH_INTERVAL (100 * MILLISECOND)
 
 void generated_init(struct generated_code *code, pid_t pid, int64_t born)
@@ -32,7 +34,7 @@ static void start(struct generated_code *code)
     code->symbols = jit_symbols_new();
     code->root_fd = locate_foreign_root(code->pid);
     int64_t inner_pid = code->pid;
-    procfs_status_number(code->pid, "NSpid", &inner_pid);
+    procfs_status_number(code->pid, "NSpid", 10, &inner_pid);
     code->inner_pid = (pid_t)inner_pid;
 }
 
@@ -89,15 +91,17 @@ static void search_for_dump(struct generated_code *code)
         generated_adopt_dump(code, mapping->path);
 }
 
-static void refresh(struct generated_code *code, bool must_search)
+/* Returns whether code has been described since the last settling. */
+static bool refresh(struct generated_code *code, bool must_search)
 {
     int64_t now = clock_now();
     if (!code->has_map && (must_search || now - code->searched_at > SEARCH_INTERVAL)) {
         code->searched_at = now;
         search_for_map(code);
     }
-    jit_symbols_refresh(code->symbols, now);
     code->refreshed_at = now;
+    code->has_news |= jit_symbols_refresh(code->symbols, now);
+    return code->has_news;
 }
 
 static uint32_t mapping_for(struct generated_code *code, struct catalog *catalog, bool is_named)
@@ -157,7 +161,15 @@ void generated_settle(struct generated_code *code, struct catalog *catalog)
 {
     if (code->frame_ids.count == 0)
         return;
-    refresh(code, true);
+    bool has_news = refresh(code, true);
+    code->has_news = false;
+    if (!code->has_map && !code->has_dump && code->frame_ids.count >= FRAMES_WORTH_A_NOTE)
+        catalog_note(catalog, "anonymous code",
+                     "[anon] is generated code that had no perf map when it ran. To name it: node "
+                     "--perf-basic-prof; java -XX:+PreserveFramePointer "
+                     "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit.");
+    if (!has_news)
+        return;
     size_t kept = 0;
     VECTOR_EACH (frame, &code->unnamed) {
         struct symbol_info info;

@@ -20,7 +20,7 @@ struct generated_code {
     /* The process's own view, noted while it lives. */
     pid_t inner_pid;
     int root_fd;
-    bool has_map, has_dump;
+    bool has_map, has_dump, has_news;
     int64_t refreshed_at, searched_at;
     uint32_t mapping_ids[2]; /* [anon] and [jit] */
     struct interner keys;

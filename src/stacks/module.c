@@ -6,36 +6,55 @@
 #include <errno.h>
 #include <inttypes.h>
 
+/* A build runs its compiler again and again, and reading it anew each time would be slow. */
+#define UNUSED_GRACE (2 * SECOND)
+enum { MOST_UNUSED = 32 };
+
+static void module_close(struct module *module)
+{
+    MAP_EACH (entry, &module->places) {
+        const struct place *place = entry->value.pointer;
+        if (place->frame_id != NO_ID)
+            map_insert(&module->frame_ids, place->address, NULL)->number = place->frame_id;
+    }
+    rules_free(TAKE(module->rules));
+    binary_close(&module->binary);
+    module->binary = (struct binary){0};
+    code_file_drop(TAKE(module->file));
+    map_free(&module->places);
+    arena_free(&module->arena);
+    free(TAKE(module->problem));
+}
+
 static void module_free(struct module *module)
 {
-    rules_free(module->rules);
-    binary_close(&module->binary);
-    cleanup_descriptor(&module->file.fd);
-    cleanup_descriptor(&module->file.root_fd);
-    map_free(&module->places);
+    module_close(module);
+    map_free(&module->frame_ids);
     map_free(&module->mapping_ids);
-    arena_free(&module->arena);
-    free(module->problem);
     free(module);
 }
 
-/* Takes over `fd`, which is -1 if the file is not to be had. */
-static struct module *module_open(const char *path, int fd, pid_t pid)
+/* Takes over `fd`. If that is -1, `cause` is an errno, or 0 for a file that was not found. */
+static struct module *module_open(struct module_set *set, uint32_t key, const char *path, int fd,
+                                  int cause, pid_t pid)
 {
-    struct module *module = NEW(struct module);
-    module->file = (struct code_file){.path = arena_strdup(&module->arena, path),
-                                      .build_id = module->binary.build_id,
-                                      .fd = fd,
-                                      .root_fd = locate_foreign_root(pid)};
-    module->file_size = module->file_mtime_ns = NO_NUMBER;
-    struct error *error = fd >= 0
-                              ? binary_open(fd, path, &module->binary)
-                              : error_new("%s was gone or changed before it could be read", path);
+    if (!set->by_key.items[key])
+        set->by_key.items[key] = NEW(struct module);
+    struct module *module = set->by_key.items[key];
+    struct error *error;
+    if (fd >= 0)
+        error = binary_open(fd, path, &module->binary);
+    else if (cause)
+        error = error_errno(cause, "cannot open %s", path);
+    else
+        error = error_new("%s was gone or changed before it could be read", path);
     if (error) {
         module->problem = TAKE(error->message);
-        cleanup_descriptor(&module->file.fd);
-        module->file.fd = -1;
+        cleanup_descriptor(&fd);
     }
+    module->key = key;
+    module->file = code_file_new(path, module->binary.build_id, error ? -1 : fd,
+                                 error ? -1 : locate_foreign_root(pid));
     error_free(error);
     return module;
 }
@@ -48,14 +67,15 @@ static uint32_t key_of(struct module_set *set, const char *text)
     return key;
 }
 
-static struct module *add(struct module_set *set, uint32_t key, struct module *module)
+static struct module *if_open(const struct module_set *set, uint32_t key)
 {
-    module->key = key;
-    return set->by_key.items[key] = module;
+    struct module *module = set->by_key.items[key];
+    return module && module->file ? module : NULL;
 }
 
+/* `*cause` is set if the file is there but cannot be opened. */
 static struct module *module_from_file(struct module_set *set, const struct mapping_event *event,
-                                       const char *path)
+                                       const char *path, int *cause)
 {
     struct stat status;
     AUTO_FREE char *found = locate_file(event, &status);
@@ -65,65 +85,101 @@ static struct module *module_from_file(struct module_set *set, const struct mapp
         mem_printf("%ju %ju %jd %" PRId64, (uintmax_t)status.st_dev, (uintmax_t)status.st_ino,
                    (intmax_t)status.st_size, timespec_ns(status.st_mtim));
     uint32_t key = key_of(set, identity);
-    if (set->by_key.items[key])
-        return set->by_key.items[key];
+    if (if_open(set, key))
+        return if_open(set, key);
     int fd = file_open_regular(found);
-    if (fd < 0)
+    if (fd < 0) {
+        *cause = errno;
         return NULL;
-    struct module *module = module_open(path, fd, event->pid);
-    module->file_size = status.st_size;
-    module->file_mtime_ns = timespec_ns(status.st_mtim);
-    return add(set, key, module);
+    }
+    struct module *module = module_open(set, key, path, fd, 0, event->pid);
+    module->is_from_file = true;
+    return module;
+}
+
+/* Its process may have ended, and taken its namespace with it. While tare holds the file, no other
+ * can have its inode. */
+static struct module *module_still_held(const struct module_set *set, uint32_t name_key)
+{
+    const union map_value *last = map_find(&set->last_by_name, name_key);
+    struct module *module = last ? if_open(set, (uint32_t)last->number) : NULL;
+    return module && !module->problem && !code_file_is_overwritten(module->file) ? module : NULL;
 }
 
 static struct module *module_for(struct module_set *set, const struct mapping_event *event)
 {
     AUTO_FREE char *path = locate_plain_path(event->mapping->path);
     AUTO_FREE char *name = mem_printf("%s %" PRIu64, path, event->mapping->inode);
-    uint32_t name_key = key_of(set, name);
-    if (strcmp(path, "[vdso]") == 0) {
-        struct module *known = set->by_key.items[name_key];
-        return known ? known : add(set, name_key, module_open(path, locate_vdso(), event->pid));
-    }
+    uint32_t key = key_of(set, name);
+    if (strcmp(path, "[vdso]") == 0)
+        return if_open(set, key) ? if_open(set, key)
+                                 : module_open(set, key, path, locate_vdso(), 0, event->pid);
 
-    struct module *module = module_from_file(set, event, path);
-    union map_value *last = map_find(&set->last_by_name, name_key);
-    /* Its process may have ended, and taken its namespace with it, while tare holds the file. */
-    if (!module && last && set->by_key.items[last->number]) {
-        struct stat status;
-        struct module *held = set->by_key.items[last->number];
-        bool is_intact = fstat(held->file.fd, &status) == 0 &&
-                         (held->file_mtime_ns == NO_NUMBER ||
-                          held->file_mtime_ns == timespec_ns(status.st_mtim));
-        module = is_intact ? held : NULL;
+    int cause = 0;
+    struct module *module = module_from_file(set, event, path, &cause);
+    if (module)
+        map_insert(&set->last_by_name, key, NULL)->number = module->key;
+    else if (event->mapping->inode)
+        module = module_still_held(set, key);
+    if (module)
+        return module;
+
+    /* Nothing tells one image from another of the same name, so each is a module of its own. */
+    int image = locate_memory_image(event);
+    if (image < 0 && if_open(set, key))
+        return if_open(set, key);
+    if (image >= 0) {
+        AUTO_FREE char *identity = mem_printf("image %zu", set->by_key.count);
+        key = key_of(set, identity);
     }
-    if (!module) {
-        int image = locate_memory_image(event);
-        AUTO_FREE char *identity = mem_printf("%s at %" PRId64, name, image < 0 ? 0 : event->time);
-        uint32_t key = key_of(set, identity);
-        module = set->by_key.items[key];
-        if (module)
-            cleanup_descriptor(&image);
-        else
-            module = add(set, key, module_open(path, image, event->pid));
+    return module_open(set, key, path, image, cause, event->pid);
+}
+
+static void forget_unused(struct module_set *set, const struct module *module)
+{
+    size_t kept = 0;
+    VECTOR_EACH (unused, &set->unused) {
+        if (*unused != module)
+            set->unused.items[kept++] = *unused;
     }
-    map_insert(&set->last_by_name, name_key, NULL)->number = module->key;
-    return module;
+    set->unused.count = kept;
 }
 
 struct module *module_acquire(struct module_set *set, const struct mapping_event *event)
 {
     struct module *module = module_for(set, event);
-    module->users++;
+    if (module->users++ == 0)
+        forget_unused(set, module);
     return module;
+}
+
+static void retire(struct module_set *set, struct module *module)
+{
+    forget_unused(set, module);
+    if (module->mapping_ids.count > 0) {
+        module_close(module);
+    } else {
+        set->by_key.items[module->key] = NULL;
+        module_free(module);
+    }
 }
 
 void module_release(struct module_set *set, struct module *module)
 {
-    if (--module->users > 0 || module->is_sampled)
+    if (--module->users > 0)
         return;
-    set->by_key.items[module->key] = NULL;
-    module_free(module);
+    module->unused_since = clock_now();
+    vector_push(&set->unused, module);
+    if (module->places.count == 0)
+        retire(set, module);
+    else if (set->unused.count > MOST_UNUSED)
+        retire(set, set->unused.items[0]);
+}
+
+void module_set_close_unused(struct module_set *set)
+{
+    while (set->unused.count > 0 && clock_now() - set->unused.items[0]->unused_since > UNUSED_GRACE)
+        retire(set, set->unused.items[0]);
 }
 
 void module_set_free(struct module_set *set)
@@ -133,13 +189,16 @@ void module_set_free(struct module_set *set)
             module_free(*module);
     }
     vector_free(&set->by_key);
+    vector_free(&set->unused);
     interner_free(&set->keys);
     map_free(&set->last_by_name);
 }
 
 struct place *module_compile_place(struct module *module, uint64_t address)
 {
-    struct place place = {.module = module, .address = address, .frame_id = NO_ID};
+    const union map_value *known = map_find(&module->frame_ids, address);
+    struct place place = {
+        .module = module, .address = address, .frame_id = known ? (uint32_t)known->number : NO_ID};
     if (!module->problem) {
         if (!module->rules)
             module->rules = rules_open(&module->binary);

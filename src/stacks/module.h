@@ -17,30 +17,38 @@ struct place {
     struct unwind_rule rule; /* only as long as it needs to be */
 };
 
+/* A binary that nothing maps any more is closed, so that its file can be deleted or unmounted. It
+ * keeps its ids, in case it comes back. */
 struct module {
-    struct code_file file; /* never changes; its fd is -1 if the file could not be had */
-    char *problem;         /* why it cannot be read; NULL if it can */
+    /* While it is open. */
+    struct code_file *file; /* its fd is -1 if the binary cannot be read */
+    char *problem;          /* why not; NULL if it can */
     struct binary binary;
-    int64_t file_size, file_mtime_ns; /* NO_NUMBER if it was not read from a file */
-    unsigned users;
-    bool is_sampled; /* then it stays to the end: its frames may still be waiting for names */
-    bool has_corrupt_rules, is_reported;
     struct rules *rules;
-    struct map places;      /* by address */
-    struct map mapping_ids; /* by the file offset of the segment */
+    struct map places; /* by address */
     struct arena arena;
+
+    bool is_from_file; /* not rebuilt from memory */
+    unsigned users;
+    int64_t unused_since;
+    bool has_corrupt_rules, is_reported;
+    struct map frame_ids;   /* by address, of the places from before it was last closed */
+    struct map mapping_ids; /* by the file offset of the segment */
     uint32_t key;
 };
 
 struct module_set {
     struct interner keys;
     VECTOR(struct module *) by_key; /* NULL once it is freed */
+    VECTOR(struct module *) unused; /* still open, the longest unused first */
     struct map last_by_name;        /* the key of the module last seen at a path and inode */
 };
 
 /* The module for a mapping of a file or of the vDSO, with one more user. */
 struct module *module_acquire(struct module_set *set, const struct mapping_event *event);
 void module_release(struct module_set *set, struct module *module);
+/* Closes those that have not been used for a while. */
+void module_set_close_unused(struct module_set *set);
 void module_set_free(struct module_set *set);
 
 struct place *module_compile_place(struct module *module, uint64_t address)

@@ -6,7 +6,7 @@
 enum { MOST_OPEN_FILES = 64 };
 
 struct open_file {
-    const struct code_file *file;
+    struct code_file *file;
     struct symbolizer *symbolizer; /* NULL if nothing of it can be read */
     struct error *failure;
     uint64_t used_at;
@@ -35,6 +35,13 @@ void naming_add(struct batch *batch, uint32_t frame_id, const struct symbol_info
                                                 .symbol_count = info->function_count});
 }
 
+void name_requests_free(name_requests *requests)
+{
+    VECTOR_EACH (request, requests)
+        code_file_drop(request->file);
+    vector_free(requests);
+}
+
 struct namer *namer_new(const char *const *debug_folders)
 {
     struct namer *namer = NEW(struct namer);
@@ -47,6 +54,19 @@ static void close_file(struct open_file *open)
     if (open->symbolizer)
         symbolizer_close(open->symbolizer);
     error_free(open->failure);
+    code_file_drop(open->file);
+}
+
+void namer_let_go(struct namer *namer)
+{
+    size_t kept = 0;
+    VECTOR_EACH (open, &namer->files) {
+        if (open->file->references == 1)
+            close_file(open);
+        else
+            namer->files.items[kept++] = *open;
+    }
+    namer->files.count = kept;
 }
 
 void namer_free(struct namer *namer)
@@ -62,7 +82,7 @@ void namer_free(struct namer *namer)
     free(namer);
 }
 
-static struct open_file *open_file(struct namer *namer, const struct code_file *file)
+static struct open_file *open_file(struct namer *namer, struct code_file *file)
 {
     struct open_file *slot = NULL;
     VECTOR_EACH (open, &namer->files) {
@@ -79,7 +99,7 @@ static struct open_file *open_file(struct namer *namer, const struct code_file *
         vector_resize(&namer->files, namer->files.count + 1);
         slot = &vector_last(&namer->files);
     }
-    *slot = (struct open_file){.file = file, .used_at = ++namer->uses};
+    *slot = (struct open_file){.file = code_file_keep(file), .used_at = ++namer->uses};
     struct symbolizer_request request = {.fd = file->fd,
                                          .path = file->path,
                                          .build_id = file->build_id,
@@ -90,7 +110,7 @@ static struct open_file *open_file(struct namer *namer, const struct code_file *
     return slot;
 }
 
-bool namer_has_lines(struct namer *namer, const struct code_file *file)
+bool namer_has_lines(struct namer *namer, struct code_file *file)
 {
     const struct open_file *open = open_file(namer, file);
     return open->symbolizer && symbolizer_has_lines(open->symbolizer);
@@ -99,6 +119,12 @@ bool namer_has_lines(struct namer *namer, const struct code_file *file)
 static void name_in_file(struct namer *namer, const struct name_request *requests, size_t count,
                          struct batch *batch)
 {
+    if (code_file_is_overwritten(requests->file)) {
+        AUTO_FREE char *text = mem_printf("%s was overwritten before all of its frames had names.",
+                                          requests->file->path);
+        batch_add_note(batch, requests->file->path, text);
+        return;
+    }
     const struct open_file *open = open_file(namer, requests->file);
     for (size_t i = 0; open->symbolizer && i < count; i++) {
         struct symbol_info info;

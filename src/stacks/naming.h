@@ -2,23 +2,19 @@
  * it on a thread of its own. */
 #pragma once
 
+#include "stacks/code_file.h"
 #include "store/batch.h"
 #include "symbols/symbolizer.h"
 
-/* A binary, as far as naming needs it. */
-struct code_file {
-    const char *path, *build_id;
-    int fd, root_fd;        /* -1 if there is none */
-    const char *debug_file; /* may be NULL */
-};
-
 struct name_request {
-    const struct code_file *file; /* NULL for the kernel; must outlive the namer */
+    struct code_file *file; /* a reference; NULL for the kernel */
     uint64_t address;
     uint32_t frame_id;
 };
 
 typedef VECTOR(struct name_request) name_requests;
+
+void name_requests_free(name_requests *requests);
 
 struct namer;
 
@@ -30,8 +26,11 @@ void namer_free(struct namer *namer);
  * the requests. */
 void namer_name(struct namer *namer, name_requests *requests, struct batch *batch);
 
+/* Closes the files that nobody else refers to. */
+void namer_let_go(struct namer *namer);
+
 /* Whether lines can be found for the file. */
-bool namer_has_lines(struct namer *namer, const struct code_file *file);
+bool namer_has_lines(struct namer *namer, struct code_file *file);
 
 void naming_add(struct batch *batch, uint32_t frame_id, const struct symbol_info *info);
 

@@ -21,6 +21,8 @@ struct longer_copy {
 struct stack_reader {
     /* From `address` to the end of that stack. The bytes last until the next sample. */
     bool (*read)(void *context, uint64_t address, struct longer_copy *copy);
+    /* Hears how much of that the walk used, and whether it wanted more. */
+    void (*learn)(void *context, uint64_t address, uint64_t used, bool ran_out);
     void *context;
 };
 

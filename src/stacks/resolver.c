@@ -37,7 +37,7 @@ void resolver_free(struct resolver *resolver)
         return;
     free(resolver->frames);
     vector_free(&resolver->frame_ids);
-    vector_free(&resolver->requests);
+    name_requests_free(&resolver->requests);
     map_free(&resolver->kernel_frames);
     map_free(&resolver->unknown_frames);
     free(resolver);
@@ -97,13 +97,13 @@ static void report_trouble(struct resolver *resolver, struct module *module)
     catalog_count(resolver->catalog, STAT_BAD_BINARIES, 1);
     if (catalog_stat(resolver->catalog, STAT_BAD_BINARIES) > MOST_BINARY_NOTES)
         return;
-    AUTO_FREE char *topic = mem_printf("unwinding %s", module->file.path);
+    AUTO_FREE char *topic = mem_printf("unwinding %s", module->file->path);
     if (module->problem)
         catalog_note(resolver->catalog, topic, "%s, so its frames have no names.", module->problem);
     else
         catalog_note(resolver->catalog, topic,
                      "%s has corrupt unwind tables; frame pointers were followed there instead.",
-                     module->file.path);
+                     module->file->path);
 }
 
 static uint32_t mapping_of(struct resolver *resolver, const struct region *region)
@@ -113,15 +113,16 @@ static uint32_t mapping_of(struct resolver *resolver, const struct region *regio
     union map_value *id = map_insert(&module->mapping_ids, region->segment_offset, &added);
     if (added)
         id->number = catalog_add_mapping(
-            resolver->catalog, (struct mapping_row){.path = module->file.path,
-                                                    .build_id = module->file.build_id,
-                                                    .exact_offset = region->file_offset,
-                                                    .start = region->start,
-                                                    .end = region->end,
-                                                    .load_bias = region->start + region->to_module -
-                                                                 region->file_offset,
-                                                    .file_size = module->file_size,
-                                                    .file_mtime_ns = module->file_mtime_ns});
+            resolver->catalog,
+            (struct mapping_row){
+                .path = module->file->path,
+                .build_id = module->file->build_id,
+                .exact_offset = region->file_offset,
+                .start = region->start,
+                .end = region->end,
+                .load_bias = region->start + region->to_module - region->file_offset,
+                .file_size = module->is_from_file ? module->file->size : NO_NUMBER,
+                .file_mtime_ns = module->is_from_file ? module->file->mtime_ns : NO_NUMBER});
     return (uint32_t)id->number;
 }
 
@@ -129,7 +130,7 @@ static void add_module_frame(struct resolver *resolver, const struct region *reg
                              struct place *place)
 {
     struct module *module = place->module;
-    module->is_sampled = true;
+
     report_trouble(resolver, module);
     place->frame_id = catalog_add_frame(
         resolver->catalog, (struct frame_row){.mapping_id = mapping_of(resolver, region),
@@ -137,7 +138,8 @@ static void add_module_frame(struct resolver *resolver, const struct region *reg
                                               .function_start = place->rule.function_start,
                                               .function_size = place->rule.function_size});
     if (!module->problem)
-        vector_push(&resolver->requests, {&module->file, place->address, place->frame_id});
+        vector_push(&resolver->requests,
+                    {code_file_keep(module->file), place->address, place->frame_id});
 }
 
 static uint32_t user_frame(struct resolver *resolver, struct space *space, int64_t time,
@@ -198,6 +200,8 @@ static struct unwind_result unwind(struct resolver *resolver, struct space *spac
             (struct stack_memory){stack->copy, stack->copy_size, copy.bytes, address, copy.size, 0};
 
     struct unwind_result longer = walk_in(resolver, space, stack, &memory);
+    stack->reader->learn(stack->reader->context, address, longer.last_sp - address,
+                         longer.end == UNWIND_NO_MEMORY);
     struct sighting sighting = {resolver->frames, longer.count, walk.count, time, copy.read_at};
     bool is_vouched_for = longer.end == UNWIND_COMPLETE && longer.count >= walk.count &&
                           history_vouches_for(history, &sighting);

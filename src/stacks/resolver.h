@@ -30,5 +30,5 @@ struct stack_outcome resolver_resolve(struct resolver *resolver, struct space *s
 /* The one-frame stack "[kernel]", for system time that could not be sampled. */
 uint32_t resolver_unsampled_kernel(struct resolver *resolver);
 
-/* The frames added since the last call that need names. The caller frees the vector. */
+/* The frames added since the last call that need names. The caller frees them. */
 name_requests resolver_take_requests(struct resolver *resolver);

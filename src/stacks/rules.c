@@ -135,12 +135,23 @@ static void compile_go_frame(const struct go_frame *frame, struct unwind_rule *r
 #endif
 }
 
+/* Go's runtime switches stacks for work of its own, which is whole as it stands. But under a call
+ * to C lies the Go code that made it. */
+static bool calls_c(struct rules *rules, uint64_t address)
+{
+    struct symbol_info info;
+    return go_table_lookup(rules->go, address, &info) && info.linkage_name &&
+           strcmp(info.linkage_name, "runtime.asmcgocall") == 0;
+}
+
 enum cfi_result rules_compile(struct rules *rules, uint64_t address, struct unwind_rule *rule)
 {
     if (!rules->is_native)
         return CFI_NOT_COVERED;
     struct go_frame frame;
     if (rules->go && go_table_frame(rules->go, address, &frame)) {
+        if (frame.writes_sp && calls_c(rules, address))
+            return CFI_NOT_COVERED;
         compile_go_frame(&frame, rule);
         return CFI_FOUND;
     }

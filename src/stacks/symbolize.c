@@ -37,10 +37,12 @@ static void wanted_free(struct wanted_binaries *wanted)
     arena_free(&wanted->arena);
 }
 
-static struct error *list_binaries(sqlite3 *db, struct wanted_binaries *wanted)
+static struct error *list_binaries(sqlite3 *db, bool only_without_lines,
+                                   struct wanted_binaries *wanted)
 {
     AUTO_FINALIZE sqlite3_stmt *rows = NULL;
-    TRY(sql_prepare(db, stacks_binaries_without_lines_sql, &rows));
+    TRY(sql_prepare(db, stacks_unnamed_binaries_sql, &rows));
+    sqlite3_bind_int(rows, 1, only_without_lines);
     struct error *error;
     while (sql_next_row(rows, &error)) {
         struct binary_identity identity = {arena_strdup(&wanted->arena, sql_column_text(rows, 1)),
@@ -52,7 +54,7 @@ static struct error *list_binaries(sqlite3 *db, struct wanted_binaries *wanted)
     return error;
 }
 
-static struct error *list_frames(sqlite3 *db, int64_t mapping_id, const struct code_file *file,
+static struct error *list_frames(sqlite3 *db, int64_t mapping_id, struct code_file *file,
                                  name_requests *requests)
 {
     AUTO_FINALIZE sqlite3_stmt *rows = NULL;
@@ -60,17 +62,22 @@ static struct error *list_frames(sqlite3 *db, int64_t mapping_id, const struct c
     sqlite3_bind_int64(rows, 1, mapping_id);
     struct error *error;
     while (sql_next_row(rows, &error))
-        vector_push(requests, {file, (uint64_t)sqlite3_column_int64(rows, 0),
+        vector_push(requests, {code_file_keep(file), (uint64_t)sqlite3_column_int64(rows, 0),
                                (uint32_t)sqlite3_column_int64(rows, 1)});
     return error;
+}
+
+static void show_progress(struct job *job)
+{
+    const struct symbolize_options *options = job->options;
+    if (options->progress && options->progress(options->context, job->path, job->done))
+        job->download_deadline = 0;
 }
 
 static bool is_cancelled(void *context)
 {
     struct job *job = context;
-    const struct symbolize_options *options = job->options;
-    if (options->progress && options->progress(options->context, job->path, job->done))
-        job->download_deadline = 0;
+    show_progress(job);
     return job->download_deadline == 0;
 }
 
@@ -79,7 +86,7 @@ static struct error *download(struct job *job, const char *build_id, char **path
 {
     if (!job->options->may_download || !*build_id || !debuginfod_is_wanted())
         return NULL;
-    if (is_cancelled(job) || clock_now() >= job->download_deadline)
+    if (clock_now() >= job->download_deadline)
         return error_new("there was no time left to ask debuginfod");
     struct fetch_request request = {.build_id = build_id,
                                     .kind = FETCH_DEBUG_FILE,
@@ -111,26 +118,28 @@ static struct error *symbolize_binary(struct job *job, const struct wanted_binar
 {
     const struct symbolize_options *options = job->options;
     const struct binary_identity *identity = &wanted->identity;
-    AUTO_CLOSE int fd = -1;
+    int fd = -1;
     struct error *problem = binary_find(identity, options->folders, &fd);
-    const struct code_file local = {identity->path, identity->build_id, fd, -1, NULL};
+    struct code_file *file = code_file_new(identity->path, identity->build_id, fd, -1);
 
     struct namer *namer = namer_new(options->folders);
-    AUTO_FREE char *downloaded = NULL;
-    if (options->only_download || !namer_has_lines(namer, &local)) {
-        struct error *failure = download(job, identity->build_id, &downloaded);
+
+    if (options->only_download || !namer_has_lines(namer, file)) {
+        struct error *failure = download(job, identity->build_id, &file->debug_file);
         if (failure) {
             error_free(problem);
             problem = failure;
         }
     }
-    const struct code_file fetched = {identity->path, identity->build_id, fd, -1, downloaded};
+    if (file->debug_file) {
+        namer_free(namer); /* it has the file open without that */
+        namer = namer_new(options->folders);
+    }
 
-    AUTO_VECTOR name_requests requests = {0};
+    AUTO(name_requests_free) name_requests requests = {0};
     struct batch *batch = NEW(struct batch);
-    struct error *error =
-        list_frames(job->db, wanted->mapping_id, downloaded ? &fetched : &local, &requests);
-    if (!error && (downloaded || !options->only_download))
+    struct error *error = list_frames(job->db, wanted->mapping_id, file, &requests);
+    if (!error && (file->debug_file || !options->only_download))
         namer_name(namer, &requests, batch);
     tell(job, batch, requests.count, problem);
     batch->notes.count = 0; /* they are about this machine, not about the recording */
@@ -138,6 +147,7 @@ static struct error *symbolize_binary(struct job *job, const struct wanted_binar
         error = writer_commit(job->writer, batch);
     batch_free(batch);
     namer_free(namer);
+    code_file_drop(file);
     error_free(problem);
     return error;
 }
@@ -148,13 +158,13 @@ struct error *symbolize_profile(struct output *output, const struct symbolize_op
                       .db = output_database(output),
                       .download_deadline = clock_now() + options->download_time_ns};
     AUTO(wanted_free) struct wanted_binaries wanted = {0};
-    TRY(list_binaries(job.db, &wanted));
+    TRY(list_binaries(job.db, options->only_download, &wanted));
     TRY(writer_open(job.db, &job.writer));
     struct error *error = NULL;
     for (size_t i = 0; !error && i < wanted.list.count; i++) {
         job.path = wanted.list.items[i].identity.path;
         job.done = (double)i / (double)wanted.list.count;
-        is_cancelled(&job);
+        show_progress(&job);
         error = symbolize_binary(&job, &wanted.list.items[i]);
     }
     writer_free(job.writer);

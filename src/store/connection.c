@@ -28,6 +28,15 @@ struct error *connection_open(const char *path, int flags, enum connection_mode 
     return NULL;
 }
 
+struct error *connection_copy(sqlite3 *from, sqlite3 *to)
+{
+    sqlite3_backup *backup = sqlite3_backup_init(to, "main", from, "main");
+    if (!backup)
+        return sql_error(to);
+    sqlite3_backup_step(backup, -1);
+    return sqlite3_backup_finish(backup) == SQLITE_OK ? NULL : sql_error(to);
+}
+
 static bool is_network_file_system(int fd)
 {
     static const uint32_t magics[] = {

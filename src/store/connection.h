@@ -11,5 +11,8 @@ enum connection_mode {
 MUST_CHECK struct error *connection_open(const char *path, int flags, enum connection_mode mode,
                                          sqlite3 **db);
 
+/* Makes `to` hold what `from` does. */
+MUST_CHECK struct error *connection_copy(sqlite3 *from, sqlite3 *to);
+
 /* Whether the file behind `fd` is where locks and shared maps can be relied on. */
 enum connection_mode connection_mode_for(int fd);

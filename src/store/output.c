@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -37,10 +38,25 @@ static void output_free(struct output **output)
     free(TAKE(*output));
 }
 
+/* People link a profile's name to scratch space, so a link stays and its target is written. */
+static char *follow_links(const char *path)
+{
+    enum { MOST_LINKS = 40 };
+    char *followed = mem_strdup(path), target[PATH_MAX];
+    ssize_t length;
+    for (int i = 0; i < MOST_LINKS && (length = readlink(followed, target, sizeof target)) > 0;
+         i++) {
+        AUTO_FREE char *link = followed;
+        int folder_length = target[0] == '/' ? 0 : (int)(path_basename(link) - link);
+        followed = mem_printf("%.*s%.*s", folder_length, link, (int)length, target);
+    }
+    return followed;
+}
+
 static struct output *output_new(const char *path)
 {
     struct output *output = NEW(struct output);
-    *output = (struct output){.path = mem_strdup(path), .fd = -1};
+    *output = (struct output){.path = follow_links(path), .fd = -1};
     return output;
 }
 
@@ -57,14 +73,20 @@ static bool has_heartbeat(int fd, const struct stat *status)
            llabs(time(NULL) - status->st_mtime) < HEARTBEAT_SECONDS;
 }
 
+static bool is_at(const char *path, int fd, struct stat *opened)
+{
+    struct stat named;
+    return fstat(fd, opened) == 0 && stat(path, &named) == 0 && opened->st_ino == named.st_ino;
+}
+
 /* Makes sure that nobody is writing to the existing file `fd`, and that nobody starts. */
 static struct error *claim(const char *path, int fd)
 {
-    struct stat opened, named;
+    struct stat opened;
     bool locked = flock(fd, LOCK_EX | LOCK_NB) == 0;
     if (!locked && errno == EWOULDBLOCK)
         return in_use(path);
-    if (fstat(fd, &opened) != 0 || stat(path, &named) != 0 || opened.st_ino != named.st_ino)
+    if (!is_at(path, fd, &opened))
         return in_use(path);
     /* A lock on a network file system may be seen by this host only. */
     if ((!locked || connection_mode_for(fd) == CONNECTION_ALONE) && has_heartbeat(fd, &opened))
@@ -94,7 +116,7 @@ static struct error *set_aside(struct output *output)
     const char *path = output->path;
     AUTO_CLOSE int fd = file_open_regular(path);
     if (fd < 0 && errno == ENOENT) {
-        unlink(path); /* a link that leads nowhere */
+
         move_side_files(path, NULL);
         return NULL;
     }
@@ -226,9 +248,37 @@ static struct error *end_log(sqlite3 *db)
     }
 }
 
+/* The command may clean the folder that it is recorded in. The open file still has everything. */
+static struct error *replace_if_deleted(struct output **output)
+{
+    struct stat status;
+    if (is_at((*output)->path, (*output)->fd, &status))
+        return NULL;
+    AUTO(output_free) struct output *copy = NULL;
+    struct error *error = output_create((*output)->path, &copy);
+    if (error)
+        return error_wrap(error, "the profile was moved or deleted meanwhile");
+    TRY(connection_copy((*output)->db, copy->db));
+    output_free(output);
+    *output = TAKE(copy);
+    return NULL;
+}
+
+/* SQLite knows the file by its absolute name, which changes when a folder above it is renamed. */
+static struct error *follow_if_moved(struct output *output)
+{
+    struct stat status;
+    if (is_at(sqlite3_db_filename(output->db, "main"), output->fd, &status))
+        return NULL;
+    sqlite3_close_v2(TAKE(output->db));
+    return start_log(output);
+}
+
 struct error *output_close(struct output *closing)
 {
     AUTO(output_free) struct output *output = closing;
+    TRY(replace_if_deleted(&output));
+    TRY(follow_if_moved(output));
     sqlite3_busy_timeout(output->db, 0);
     output_checkpoint(output);
     TRY(end_log(output->db));

@@ -27,12 +27,7 @@ static struct error *upgraded_copy(sqlite3 *old, const struct format *format, in
     AUTO_DATABASE sqlite3 *copy = NULL;
     if (sqlite3_open("", &copy) != SQLITE_OK)
         return sql_error(copy);
-    sqlite3_backup *backup = sqlite3_backup_init(copy, "main", old, "main");
-    if (!backup)
-        return sql_error(copy);
-    sqlite3_backup_step(backup, -1);
-    if (sqlite3_backup_finish(backup) != SQLITE_OK)
-        return sql_error(copy);
+    TRY(connection_copy(old, copy));
     TRY(format_upgrade(copy, format, version));
     TRY(sql_run(copy, "PRAGMA query_only = ON"));
     *db = TAKE(copy);

@@ -48,7 +48,7 @@ static inline uint64_t read_unsigned(struct reader *reader, unsigned size)
 
 static inline uint64_t sign_extend(uint64_t value, unsigned bits)
 {
-    uint64_t sign = UINT64_C(1) << (bits - 1);
+    uint64_t sign = UINT64_C(1) << ((bits - 1) % 64);
     return (value ^ sign) - sign;
 }
 

@@ -7,6 +7,7 @@ struct walker {
     const struct unwind_target *target;
     struct unwind_registers *registers;
     bool interrupted; /* the pc is the next instruction to run, not a return address */
+    bool is_on_chain; /* the frame pointer came from a frame record */
 };
 
 /* What a step returns when there is a caller; anything else ends the walk. */

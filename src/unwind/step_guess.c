@@ -9,9 +9,9 @@ enum unwind_end step_by_frame_pointer(struct walker *walker)
     uint64_t fp, caller_fp, return_address;
     if (!walker_register(walker, UNWIND_FP, &fp))
         return UNWIND_NO_RULE;
-    /* Both ABIs end the chain with 0; in an interrupted frame it may be any value. */
+    /* Both ABIs end the chain with 0. Code that keeps no chain often just leaves the 0 there. */
     if (fp == 0)
-        return walker->interrupted ? UNWIND_NO_RULE : UNWIND_COMPLETE;
+        return walker->is_on_chain ? UNWIND_COMPLETE : UNWIND_NO_RULE;
     if (fp % WORD != 0 || fp < walker->registers->value[UNWIND_SP])
         return UNWIND_NO_RULE;
     if (!walker_read(walker, fp, &caller_fp) || !walker_read(walker, fp + WORD, &return_address))
@@ -24,6 +24,7 @@ enum unwind_end step_by_frame_pointer(struct walker *walker)
     walker_forget(walker, UNWIND_SP);
 #endif
     walker_return_to(walker, return_address);
+    walker->is_on_chain = true;
     return UNWIND_GOES_ON;
 }
 

@@ -10,7 +10,7 @@ void walker_return_to(struct walker *walker, uint64_t return_address)
     walker_forget(walker, UNWIND_RA);
 #endif
     walker->registers->pc = return_address;
-    walker->interrupted = false;
+    walker->interrupted = walker->is_on_chain = false;
     unwind_set_register(walker->registers, UNWIND_PC, return_address);
 }
 

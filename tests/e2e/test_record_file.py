@@ -88,6 +88,26 @@ def test_names_of_the_file(recorder, work):
     assert value(work / "profile.3.tare", "SELECT rank FROM source") == 3
 
 
+def test_a_link_is_written_through(recorder, work):
+    (work / "scratch").mkdir()
+    (work / "scratch").chmod(0o777)
+    recorder.profile.symlink_to("scratch/big.tare")
+    recorder("true")
+    recorder("true")
+    assert recorder.profile.is_symlink() and files(work / "scratch") == ["big.tare", "big.tare.old"]
+
+
+@pytest.mark.parametrize(
+    ("action", "folder"), [("rm -f *", "before"), ("mv ../before ../after", "after")]
+)
+def test_a_command_that_removes_or_moves_its_profile(recorder, subject, work, action, folder):
+    recorder.run("mkdir", "before")
+    recorder("sh", "-c", f"{subject} late; {action}; {subject} late", cwd=work / "before")
+    assert files(work / folder) == ["profile.tare"]
+    assert samples(work / folder / "profile.tare") > 150
+    assert value(work / folder / "profile.tare", "PRAGMA journal_mode") == "delete"
+
+
 def test_an_earlier_profile_is_kept(recorder, work):
     for word in ["first", "second", "third"]:
         recorder("echo", word)

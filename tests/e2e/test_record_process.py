@@ -11,8 +11,8 @@ from harness import rows, run, share, stacks, stat, value
 from recording import IS_ROOT, need_namespaces, notes, of_user_code, root_only, samples, wait_until
 from terminal import Terminal
 
-STATE = """grep -E '^(Sig(Blk|Ign|Cgt)|Umask)' /proc/$$/status; ls /proc/$$/fd; env; ulimit -Sn
-cat; echo error >&2; exit 42"""
+STATE = "ls /proc/self/fd; env; umask; ulimit -Sn; cat; echo error >&2; exit 42"
+SIGNALS = ["grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"]
 
 
 @pytest.fixture
@@ -37,6 +37,8 @@ def test_the_program_starts_as_it_would_alone(recorder):
         alone = recorder.run("sh", "-c", STATE, **options)
     assert (recorded.stdout, recorded.stderr) == (alone.stdout, alone.stderr)
     assert value(recorder.profile, "SELECT value FROM metadata WHERE name = 'exit_status'") == 42
+    alone = recorder.run(*SIGNALS, preexec_fn=unusual_state)
+    assert recorder(*SIGNALS, preexec_fn=unusual_state).stdout == alone.stdout
 
 
 def test_an_ignored_sigchld_and_closed_streams(recorder):
@@ -81,6 +83,25 @@ def test_ctrl_c_reaches_the_program_once(recorder, subject):
         terminal.type("\x03")
         terminal.expect("spin")
         assert terminal.process.wait(30) == 20 + signal.SIGINT
+
+
+def test_ctrl_c_that_kills_the_program_kills_tare(recorder, subject):
+    with Terminal("record", "-o", recorder.profile, "--", subject, "service") as terminal:
+        terminal.expect("ready")
+        terminal.type("\x03")
+        terminal.expect("Samples")
+        assert terminal.process.wait(30) == -signal.SIGINT
+    assert is_complete(recorder.profile)
+
+
+def test_an_interactive_program_keeps_its_terminal(recorder):
+    script = "trap : INT; echo ready; until read line; do :; done; echo got $line"
+    with Terminal("record", "-o", recorder.profile, "--", "sh", "-c", script) as terminal:
+        terminal.expect("ready\r\n")
+        terminal.type("\x03")
+        terminal.expect("Duration")
+        terminal.type("more\n")
+        assert "got more" in terminal.finish()
 
 
 def test_a_program_that_ignores_the_signal_runs_on(recorder, subject):
@@ -237,7 +258,8 @@ def test_rings_shrink_to_the_locked_memory_limit(recorder, subject):
         resource.setrlimit(resource.RLIMIT_MEMLOCK, (65536, 65536))
 
     recorder(subject, "killed", preexec_fn=limit, status=137)
-    assert "ulimit -l" in notes(recorder.profile)["rings"]
+    assert value(recorder.profile, "SELECT value FROM metadata WHERE name = 'ring_bytes'") < 4 << 20
+    assert ("rings" in notes(recorder.profile)) == (stat(recorder.profile, "lost_events") > 0)
     assert share(of_user_code(stacks(recorder.profile)), "killed") > 0.9
 
 
@@ -272,6 +294,15 @@ def test_stacks_of_a_hung_program(recorder, subject):
     assert threads[0][:4] == ["epoll_wait", "waits_for_input", "hung", "main"]
     assert not any("[cut]" in thread for thread in threads)
     assert '"worker"' in text and "subject.c:" in text
+
+
+def test_stacks_does_not_cut_a_write_short(recorder, program):
+    binary = program("subject.c", "-O0", "-fno-omit-frame-pointer")
+    with recorder.start(binary, "long_write") as process:
+        look = [recorder.tare, "stacks", "-p", process.pid]
+        wait_until(lambda: "long_write" in recorder.run(*look).stdout)
+        process.stdout.read()
+        assert process.wait(30) == 0
 
 
 @pytest.mark.parametrize(

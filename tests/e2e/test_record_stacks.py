@@ -6,9 +6,10 @@ import struct
 
 import pytest
 from harness import ROOT, need, rows, run, share, stacks, stat, value
-from recording import need_namespaces, notes, of_user_code, root_only, samples, x86_only
+from recording import need_namespaces, notes, of_user_code, root_only, samples, wait_until, x86_only
 from workloads import WORKLOADS
 
+EXACT = "-DEXACT_CLOCK"  # perf events, unlike timers, do not go by the tick
 NO_TABLES = ["-g0", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables"]
 
 
@@ -25,7 +26,7 @@ def passes_through(*names):
 
 
 def test_shares_are_true(recorder, program):
-    summary = recorder(program("stacks.c"), "shares").stderr
+    summary = recorder(program("stacks.c", EXACT), "shares").stderr
     weights = user_stacks(recorder)
     for name, truth in [("sixty", 0.6), ("thirty", 0.3), ("ten", 0.1)]:
         chain = passes_through("_start", "main", "shares", name, "leaf")
@@ -44,7 +45,7 @@ def test_shares_are_true(recorder, program):
     ],
 )
 def test_hard_stacks(recorder, program, mode, chain):
-    recorder(program("stacks.c"), mode)
+    recorder(program("stacks.c", EXACT), mode)
     assert share(user_stacks(recorder), passes_through(*chain)) > 0.9
 
 
@@ -60,9 +61,15 @@ def test_hard_stacks(recorder, program, mode, chain):
     ids=" ".join,
 )
 def test_kinds_of_build(recorder, program, flags):
-    recorder(program("stacks.c", *flags), "in_handler")
+    recorder(program("stacks.c", EXACT, *flags), "in_handler")
     chain = passes_through("_start", "main", "in_handler", "on_signal", "leaf")
     assert share(user_stacks(recorder), chain) > 0.9
+
+
+def test_code_with_neither_tables_nor_frame_pointers_is_marked(recorder, program):
+    recorder(program("threads.c", *NO_TABLES), "kinds")
+    is_honest = share(user_stacks(recorder), lambda s: s[0] == "[cut]" or "start_thread" in s)
+    assert is_honest > 0.9
 
 
 def test_a_musl_program(recorder, program):
@@ -81,7 +88,7 @@ def test_plt_stubs(recorder, program, linker):
 
 @x86_only
 def test_a_stack_that_cannot_be_finished_is_marked(recorder, program):
-    result = recorder(program("stacks.c"), "with_wild_frame_pointer")
+    result = recorder(program("stacks.c", EXACT), "with_wild_frame_pointer")
     assert share(user_stacks(recorder), lambda stack: stack[0] == "[cut]") > 0.7
     marked = value(recorder.profile, "SELECT count(unwind_error) FROM perf_sample")
     assert marked == stat(recorder.profile, "cut_stacks") > 100
@@ -107,7 +114,7 @@ def test_deep_stacks_have_their_true_callers(recorder, program, kib, shape):
 
 def test_libraries_that_reuse_an_address(recorder, program, work):
     for name in ["first", "other"]:
-        shutil.copy(program("plugin.c", "-shared", "-fPIC", f"-DWORK={name}"), work / name)
+        shutil.copy(program("plugin.c", EXACT, "-shared", "-fPIC", f"-DWORK={name}"), work / name)
     addresses = recorder(program("host.c", "-ldl"), "./first", "./other", "./other").stdout
     assert len(set(addresses.split())) == 1
     for name, milliseconds in [("first", 50), ("other", 100), ("set_up", 60)]:
@@ -123,7 +130,7 @@ def test_a_program_that_is_replaced_while_it_runs(recorder, program, work):
 
 
 def test_a_library_that_was_deleted_before_the_attach(recorder, program, work):
-    shutil.copy(program("plugin.c", "-shared", "-fPIC", "-DWORK=first"), work / "gone.so")
+    shutil.copy(program("plugin.c", EXACT, "-shared", "-fPIC", "-DWORK=first"), work / "gone.so")
     script = """if True:
         import ctypes, os
         library = ctypes.CDLL("./gone.so")
@@ -135,6 +142,44 @@ def test_a_library_that_was_deleted_before_the_attach(recorder, program, work):
     with recorder.start("/usr/bin/python3", "-c", script) as process:
         recorder.run(recorder.tare, "record", "-p", process.pid, "--duration", "0.4")
     assert share(user_stacks(recorder), passes_through("Py_BytesMain", "run")) > 0.8
+
+
+def test_temporary_libraries_of_one_name(recorder, program):
+    script = """if True:
+        import _ctypes, ctypes, os, shutil, sys
+        for source in sys.argv[1:]:
+            library = ctypes.CDLL(shutil.copy(source, "./temporary.so"))
+            os.unlink("temporary.so")
+            for _ in range(6):
+                library.run()
+            _ctypes.dlclose(library._handle)"""
+    flags = [EXACT, "-shared", "-fPIC"]
+    libraries = [program("plugin.c", *flags, f"-DWORK={name}") for name in ["first", "other"]]
+    recorder("/usr/bin/python3", "-c", script, *libraries)
+    ids = rows(recorder.profile, "SELECT build_id FROM mapping WHERE path LIKE '%temporary.so'")
+    assert len(set(ids) - {("",)}) == 2
+
+
+def test_a_binary_overwritten_in_place_never_lends_its_names(recorder, program):
+    one, other = (program(name, "-Wl,--build-id=none") for name in ["subject.c", "plt.c"])
+    recorder("sh", "-c", f"sleep 1.3; cp {one} t; ./t late; cp {other} t")
+    names = {name for stack in user_stacks(recorder) for name in stack}
+    assert "through_stub" not in names
+    assert "late" in names or "overwritten" in str(notes(recorder.profile))
+
+
+def test_binaries_that_nothing_maps_are_closed_and_keep_their_frames(recorder, program):
+    subject = program("subject.c")
+    script = f"{subject} late; echo ready; read line; {subject} late"
+    with recorder.start_recording("sh", "-c", script) as process:
+        wait_until(
+            lambda: (
+                str(subject) not in run("ls", "-l", f"/proc/{process.pid}/fd", status=None).stdout
+            )
+        )
+        process.communicate()
+    assert value(recorder.profile, "SELECT count(*) FROM mapping WHERE path = ?", str(subject)) == 1
+    assert share(user_stacks(recorder), "late") * samples(recorder.profile) > 150
 
 
 def test_another_mount_namespace(recorder, program, work):
@@ -176,7 +221,7 @@ def test_javascript(recorder, work, flag):
 
 
 def test_system_time_is_counted_without_kernel_frames(recorder, program):
-    result = recorder(program("stacks.c"), "in_kernel")
+    result = recorder(program("stacks.c", EXACT), "in_kernel")
     if stat(recorder.profile, "deduced_samples") == 0:
         pytest.skip("this user may sample the kernel")
     assert share(stacks(recorder.profile), "[kernel]") > 0.8
@@ -188,7 +233,7 @@ def test_system_time_is_counted_without_kernel_frames(recorder, program):
 
 @root_only
 def test_kernel_frames(recorder, program):
-    recorder(program("stacks.c"), "in_kernel", user=0, group=0)
+    recorder(program("stacks.c", EXACT), "in_kernel", user=0, group=0)
     chain = passes_through("main", "in_kernel", "read", "vfs_read")
     assert share(stacks(recorder.profile), chain) > 0.7
     modes = dict(rows(recorder.profile, "SELECT cpu_mode, count(*) FROM perf_sample GROUP BY 1"))

@@ -336,7 +336,7 @@ def test_python(record, profile):
 def test_make(record, profile, work):
     need("make", "gcc")
     rule = f"gcc -O2 -D_GNU_SOURCE -I{PROGRAMS} -c $<"
-    (work / "Makefile").write_text(f"all: harm.o stacks.o\n%.o: {PROGRAMS}/timer/%.c\n\t{rule}\n")
+    (work / "Makefile").write_text(f"all: subject.o stacks.o\n%.o: {PROGRAMS}/%.c\n\t{rule}\n")
     record("make", "-j2")
     compilers = """SELECT count(DISTINCT p.id) FROM thread_total
         JOIN os_thread t ON t.id = thread_id JOIN os_process p ON p.id = process_id

@@ -11,7 +11,7 @@ static void deliver(const struct perf_event_header *record, int64_t time, struct
     struct perf_sample sample;
     if (record->type != PERF_RECORD_SAMPLE) {
         record_deliver(record, time & INT32_MAX, tracker);
-    } else if (record_read_sample(record, &sample)) {
+    } else if (record_read_sample(record, record->size, &sample)) {
         struct sample_event event = {.task = sample.task,
                                      .stack = {.kernel = sample.kernel,
                                                .kernel_count = sample.kernel_count,

@@ -20,6 +20,9 @@
  * switch threads between two ticks, so that a thread which does it often escapes most ticks. */
 INLINED double tick_seconds(void)
 {
+#ifdef EXACT_CLOCK
+    return thread_seconds();
+#endif
     const clockid_t own_profiling_clock = -4;
     struct timespec now;
     clock_gettime(own_profiling_clock, &now);

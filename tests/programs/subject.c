@@ -207,5 +207,12 @@ FRAME static void unlinked(void)
     burn(0.3);
 }
 
-MAIN(MODE(service), MODE(catcher), MODE(stubborn), MODE(killed), MODE(phases), MODE(late),
-     MODE(daemonise), MODE(exec_from_thread), MODE(faults), MODE(hung), MODE(unlinked))
+FRAME static void long_write(void)
+{
+    static char bytes[1 << 20];
+    be_ready();
+    CHECK(write(STDOUT_FILENO, bytes, sizeof bytes) == sizeof bytes);
+}
+
+MAIN(MODE(long_write), MODE(service), MODE(catcher), MODE(stubborn), MODE(killed), MODE(phases),
+     MODE(late), MODE(daemonise), MODE(exec_from_thread), MODE(faults), MODE(hung), MODE(unlinked))

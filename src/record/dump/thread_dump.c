@@ -6,7 +6,9 @@
 #include "stacks/walker.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
+#include <sys/syscall.h>
 
 enum { SYSCALL_LINE_SIZE = 256 };
 
@@ -73,12 +75,59 @@ static void keep_frames(struct dumper *dumper, struct dumped_thread *thread,
             generated_name(&dumper->space->generated, dump->names, id, frame->address);
             continue;
         }
-        const struct code_file *file = &place->module->file;
+        struct code_file *file = place->module->file;
         vector_push(&dump->frames,
                     {frame->address, place->address, arena_strdup(&dump->arena, file->path), NULL});
         if (!place->module->problem)
-            vector_push(&dumper->requests, {file, place->address, id});
+            vector_push(&dumper->requests, {code_file_keep(file), place->address, id});
     }
+}
+
+struct inspection {
+    struct dumper *dumper;
+    pid_t tid;
+    int cause;
+    struct unwind_result result;
+};
+
+static void *pause_and_walk(void *context)
+{
+    struct inspection *inspection = context;
+    struct paused_thread paused;
+    inspection->cause = pause_thread(inspection->tid, &paused);
+    if (inspection->cause == 0) {
+        inspection->result = walk(inspection->dumper, inspection->tid, &paused.registers);
+        resume_thread(&paused);
+    }
+    return NULL;
+}
+
+/* A thread that did not stop in time would stop later, and stay stopped. Only the end of its tracer
+ * lets go of it, so each has a tracer of its own. Returns 0 or an errno. */
+static int walk_paused(struct dumper *dumper, pid_t tid, struct unwind_result *result)
+{
+    struct inspection inspection = {dumper, tid, 0, *result};
+    pthread_t tracer;
+    int cause = pthread_create(&tracer, NULL, pause_and_walk, &inspection);
+    if (cause)
+        return cause;
+    pthread_join(tracer, NULL);
+    *result = inspection.result;
+    return inspection.cause;
+}
+
+/* A stop makes these return early with part of their work done. */
+static bool is_sending(pid_t pid, pid_t tid)
+{
+    static const long calls[] = {SYS_write,    SYS_writev,   SYS_sendto, SYS_sendmsg,
+                                 SYS_sendmmsg, SYS_sendfile, SYS_splice};
+    char line[SYSCALL_LINE_SIZE] = "";
+    file_read_line(procfs_path(pid, tid, "syscall").text, line, sizeof line);
+    for (size_t i = 0; i < COUNT_OF(calls); i++) {
+        if (strtol(line, NULL, 10) == calls[i])
+            return true;
+    }
+    return false;
 }
 
 static void dump_thread(struct dumper *dumper, pid_t tid)
@@ -96,13 +145,9 @@ static void dump_thread(struct dumper *dumper, pid_t tid)
         thread.wait_channel = arena_strdup(&dump->arena, channel);
 
     struct unwind_result result = walk_blocked(dumper, tid);
-    if (result.end != UNWIND_COMPLETE) {
-        struct paused_thread paused;
-        int cause = pause_thread(tid, &paused);
-        if (cause == 0) {
-            result = walk(dumper, tid, &paused.registers);
-            resume_thread(&paused);
-        } else if (result.count == 0) {
+    if (result.end != UNWIND_COMPLETE && (result.count == 0 || !is_sending(pid, tid))) {
+        int cause = walk_paused(dumper, tid, &result);
+        if (cause && result.count == 0) {
             thread.problem = explain(cause);
             dumper->refusal = cause;
         }
@@ -156,7 +201,7 @@ struct error *thread_dump_take(pid_t pid, struct thread_dump *dump)
     struct error *error = dump_threads(&dumper);
     space_free(dumper.space);
     module_set_free(&dumper.modules);
-    vector_free(&dumper.requests);
+    name_requests_free(&dumper.requests);
     free(dumper.frames);
     return error;
 }

@@ -11,17 +11,18 @@ enum { MOST_ROUNDS = 4 };
 static void list_processes(pid_t root, pid_list *family)
 {
     AUTO_VECTOR pid_list all = {0};
-    AUTO_VECTOR pid_list parents = {0};
     procfs_list("/proc", &all);
+    AUTO_FREE pid_t *parents = mem_alloc(all.count, sizeof *parents);
     VECTOR_EACH (pid, &all) {
         struct task_stat stat;
-        vector_push(&parents, *pid != getpid() && procfs_stat(*pid, 0, &stat) ? stat.parent : 0);
+        if (*pid != getpid() && *pid != root && procfs_stat(*pid, 0, &stat))
+            parents[pid - all.items] = stat.parent;
     }
     vector_push(family, root);
     for (size_t next = 0; next < family->count; next++) {
-        for (size_t i = 0; i < all.count; i++) {
-            if (parents.items[i] == family->items[next] && all.items[i] != root)
-                vector_push(family, all.items[i]);
+        VECTOR_EACH (pid, &all) {
+            if (parents[pid - all.items] == family->items[next])
+                vector_push(family, *pid);
         }
     }
 }

@@ -22,6 +22,7 @@ struct catcher {
     const struct ring *ring;
     pthread_t thread;
     bool is_running;
+    int64_t cpu_ns;
     uint64_t scanned_to;
     struct allowance allowance;
     struct record_buffer *buffer;
@@ -61,7 +62,7 @@ static bool find_newest_sample(struct catcher *catcher, uint64_t *position,
     }
     catcher->scanned_to = head;
     return size > 0 &&
-           record_read_sample(ring_record(ring, *position, size, catcher->buffer), sample) &&
+           record_read_sample(ring_record(ring, *position, size, catcher->buffer), size, sample) &&
            sample->abi == PERF_SAMPLE_REGS_ABI_64;
 }
 
@@ -129,6 +130,7 @@ static void *run_catcher(void *context)
         pthread_mutex_unlock(&catcher->lock);
     }
     free(catcher->buffer);
+    catcher->cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     return NULL;
 }
 
@@ -154,14 +156,16 @@ struct catchers *catchers_start(const ring_list *rings, struct stack_map *stacks
     return catchers;
 }
 
-void catchers_stop(struct catchers *catchers)
+int64_t catchers_stop(struct catchers *catchers)
 {
+    int64_t cpu_ns = 0;
     if (!catchers)
-        return;
+        return 0;
     eventfd_write(catchers->stop_fd, 1);
     VECTOR_EACH (catcher, &catchers->list) {
         if (catcher->is_running)
             pthread_join(catcher->thread, NULL);
+        cpu_ns += catcher->cpu_ns;
         VECTOR_EACH (caught, &catcher->catches)
             free(caught->stack.bytes);
         vector_free(&catcher->catches);
@@ -170,6 +174,7 @@ void catchers_stop(struct catchers *catchers)
     vector_free(&catchers->list);
 
     free(catchers);
+    return cpu_ns;
 }
 
 struct caught_stack catchers_take(struct catchers *catchers, size_t ring, uint64_t position)

@@ -18,7 +18,8 @@ struct catchers;
 
 /* While they run, nothing else may poll the rings: a wake-up goes to one waiter only. */
 struct catchers *catchers_start(const ring_list *rings, struct stack_map *stacks);
-void catchers_stop(struct catchers *catchers);
+/* Returns the CPU time that they took. */
+int64_t catchers_stop(struct catchers *catchers);
 
 struct caught_stack {
     uint8_t *bytes; /* from the sp on; NULL if the sample has none. The caller frees them. */

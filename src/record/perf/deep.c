@@ -8,7 +8,7 @@ void deep_init(struct deep_stacks *deep)
 
 void deep_free(struct deep_stacks *deep)
 {
-    catchers_stop(TAKE(deep->catchers));
+    deep_stop_catching(deep);
     stack_map_free(&deep->map);
     free(TAKE(deep->caught.bytes));
     vector_free(&deep->late);
@@ -24,8 +24,10 @@ static bool read_late(struct deep_stacks *deep, uint64_t address, size_t copied,
     if (depth <= copied)
         return false;
     vector_reserve(&deep->late, depth);
-    if (!stack_read(task.tid, address, deep->late.items, depth, copied))
+    if (!stack_read(task.tid, address, deep->late.items, depth, copied)) {
+        stack_map_forget(&deep->map, task.pid, address);
         return false;
+    }
     if (copied > 0)
         memcpy(deep->late.items, deep->sample->copy, copied);
     *copy = (struct longer_copy){deep->late.items, depth, clock_now()};
@@ -49,6 +51,17 @@ static bool read_rest(void *context, uint64_t address, struct longer_copy *copy)
     return has_read;
 }
 
+static void learn(void *context, uint64_t address, uint64_t used, bool ran_out)
+{
+    struct deep_stacks *deep = context;
+    stack_map_adjust(&deep->map, deep->sample->task.pid, address, used, ran_out);
+}
+
+void deep_stop_catching(struct deep_stacks *deep)
+{
+    deep->catching_ns += catchers_stop(TAKE(deep->catchers));
+}
+
 struct stack_reader deep_reader(struct deep_stacks *deep, const struct merged_record *record,
                                 const struct perf_sample *sample)
 {
@@ -56,5 +69,5 @@ struct stack_reader deep_reader(struct deep_stacks *deep, const struct merged_re
     deep->sample = sample;
     if (deep->catchers)
         deep->caught = catchers_take(deep->catchers, record->ring, record->position);
-    return (struct stack_reader){read_rest, deep};
+    return (struct stack_reader){read_rest, learn, deep};
 }

@@ -11,6 +11,7 @@ struct deep_stacks {
     struct stack_map map;
     struct catchers *catchers; /* NULL unless they run */
     bool was_refused;          /* tare may not read the program's memory */
+    int64_t catching_ns;       /* taken from the program's CPUs by catchers that have stopped */
     struct allowance allowance;
 
     /* The sample at hand, and what is read for it. */
@@ -21,6 +22,8 @@ struct deep_stacks {
 
 void deep_init(struct deep_stacks *deep);
 void deep_free(struct deep_stacks *deep);
+
+void deep_stop_catching(struct deep_stacks *deep);
 
 /* A reader for one sample, good until the next call. Call it for each sample in turn. */
 struct stack_reader deep_reader(struct deep_stacks *deep, const struct merged_record *record,

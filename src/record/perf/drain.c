@@ -78,7 +78,7 @@ static bool take_sample(struct drain *drain, const struct merged_record *at,
                         const struct perf_event_header *record)
 {
     struct perf_sample sample;
-    if (!record_read_sample(record, &sample))
+    if (!record_read_sample(record, record->size, &sample))
         return false;
     const union map_value *index = map_find(&drain->events->by_id, sample.event_id);
     if (!index)

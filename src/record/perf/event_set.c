@@ -45,6 +45,7 @@ struct event_counts event_set_read(const struct event_set *set, uint32_t role)
         struct event_counts counts = {0};
         if (event->role == role && read(event->fd, &counts, sizeof counts) > 0) {
             total.events += counts.events;
+            total.running_ns += counts.running_ns;
             total.lost += counts.lost;
         }
     }

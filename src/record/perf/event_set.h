@@ -37,7 +37,7 @@ int event_set_attach(struct event_set *set, const ring_list *rings, pid_t thread
 void event_set_enable(const struct event_set *set, uint32_t role, bool on);
 
 struct event_counts {
-    int64_t events, lost;
+    int64_t events, running_ns, lost;
 };
 
 struct event_counts event_set_read(const struct event_set *set, uint32_t role);

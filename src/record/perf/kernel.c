@@ -23,7 +23,8 @@ struct perf_event_attr perf_attributes(const struct perf_abilities *abilities, u
         .sample_id_all = 1,
         .sample_regs_user = SAMPLE_REGISTERS,
         .sample_stack_user = copy_size,
-        .read_format = abilities->counts_losses ? FORMAT_LOST : 0,
+        .read_format =
+            PERF_FORMAT_TOTAL_TIME_RUNNING | (abilities->counts_losses ? FORMAT_LOST : 0),
         .disabled = 1,
         .exclude_kernel = !abilities->samples_kernel,
         .exclude_callchain_kernel = !abilities->samples_kernel,

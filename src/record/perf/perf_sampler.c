@@ -10,7 +10,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { LARGEST_RING = 4 << 20, USUAL_RING = 512 << 10, ALL_RINGS = 128 << 20 };
+enum { LARGEST_RING = 4 << 20, ALL_RINGS = 128 << 20 };
 enum { SPARE_DESCRIPTORS = 256, SAMPLES_WORTH_COSTING = 50 };
 
 /* A ring should outlast the recorder being kept from its CPU for this long. */
@@ -76,7 +76,7 @@ static void follow_copy_policy(struct perf_sampler *sampler)
         tier = TIER_FULL;
     if (tier == sampler->tier)
         return;
-    catchers_stop(TAKE(drain->deep.catchers));
+    deep_stop_catching(&drain->deep);
     if (tier == TIER_PROMPT)
         drain->deep.catchers = catchers_start(&sampler->rings, &drain->deep.map);
     switch_tier(sampler, tier);
@@ -105,23 +105,52 @@ static void drain(struct sampler *base, int64_t horizon)
     base->wake_fd = sampler->drain.deep.catchers ? -1 : sampler->epoll_fd;
 }
 
+/* Hardware events take turns when there are more of them than counters. */
+static void total_extra_role(struct perf_sampler *sampler, uint32_t index, int64_t sampled_ns)
+{
+    const double whole_time = 0.95;
+    struct catalog *catalog = tracker_catalog(sampler->tracker);
+    struct role *role = &sampler->events.roles.items[index];
+    struct event_counts counts = event_set_read(&sampler->events, index);
+    double share = sampled_ns > 0 ? (double)counts.running_ns / (double)sampled_ns : 1;
+    role->metric.counted_total = counts.events;
+    if (share < whole_time && role->attributes.type != PERF_TYPE_SOFTWARE) {
+        role->metric.counted_total =
+            share > 0 ? (int64_t)((double)counts.events / share) : NO_NUMBER;
+        catalog_note(catalog, role->metric.name,
+                     "%s had a counter for %.0f%% of the time. Its total is scaled up, but its "
+                     "samples are not; record fewer events at once.",
+                     role->metric.name, 100 * share);
+    }
+    catalog_put_metric(catalog, &role->metric);
+    if (!sampler->abilities.samples_kernel)
+        catalog_note(catalog, "events",
+                     "The events of -e are those of user code; the kernel's own, on its behalf, "
+                     "need kernel.perf_event_paranoid=1.");
+}
+
 static void finish(struct sampler *base)
 {
     struct perf_sampler *sampler = perf_sampler_of(base);
     struct catalog *catalog = tracker_catalog(sampler->tracker);
-    int64_t lost = 0;
+    int64_t lost = 0, sampled_ns = 0;
     for (uint32_t i = 0; i < sampler->events.roles.count; i++) {
-        struct role *role = &sampler->events.roles.items[i];
         struct event_counts counts = event_set_read(&sampler->events, i);
         lost += counts.lost;
-        if (i >= FIRST_EXTRA_ROLE && role->is_used) {
-            role->metric.counted_total = counts.events;
-            catalog_put_metric(catalog, &role->metric);
-        }
+        sampled_ns += i < TIER_COUNT ? counts.running_ns : 0;
+        if (i >= FIRST_EXTRA_ROLE && sampler->events.roles.items[i].is_used)
+            total_extra_role(sampler, i, sampled_ns);
     }
     /* A loss is reported by the next record that fits, and after the last there is none. */
     if (lost > catalog_stat(catalog, STAT_LOST_EVENTS))
         catalog_set_stat(catalog, STAT_LOST_EVENTS, lost);
+    uint64_t ring_size = sampler->rings.items[0].size;
+    catalog_number(catalog, "ring_bytes", (int64_t)ring_size);
+    if (catalog_stat(catalog, STAT_LOST_EVENTS) > 0 && ring_size < perf_wanted_ring_size())
+        catalog_note(catalog, "rings",
+                     "The limit on locked memory left each CPU a ring of only %" PRIu64
+                     " KiB; raise ulimit -l.",
+                     ring_size >> 10);
 
     if (sampler->drain.deep.was_refused)
         catalog_note(catalog, "deep",
@@ -129,7 +158,8 @@ static void finish(struct sampler *base)
                      "With -p that needs kernel.yama.ptrace_scope=0.");
 
     int64_t samples = sampler->drain.samples_seen;
-    catchers_stop(TAKE(sampler->drain.deep.catchers));
+    deep_stop_catching(&sampler->drain.deep);
+    catalog_count(catalog, STAT_OVERHEAD_NS, sampler->drain.deep.catching_ns);
     rings_close(&sampler->rings);
     if (samples >= SAMPLES_WORTH_COSTING)
         catalog_count(catalog, STAT_OVERHEAD_NS,
@@ -223,13 +253,8 @@ uint64_t perf_wanted_ring_size(void)
 
 static struct error *open_rings(struct perf_sampler *sampler)
 {
-    uint64_t wanted = perf_wanted_ring_size(), size = wanted;
+    uint64_t size = perf_wanted_ring_size();
     TRY(rings_open(&sampler->abilities, &sampler->rings, &size));
-    if (size < wanted)
-        catalog_note(tracker_catalog(sampler->tracker), "rings",
-                     "The limit on locked memory left each CPU a ring of %" PRIu64
-                     " KiB, not %" PRIu64 ". If events were lost, raise ulimit -l.",
-                     size >> 10, wanted >> 10);
     bool are_tight = (int64_t)size / LARGEST_COPY * sampler->period_ns < COMFORTABLE_BACKLOG;
     drain_init(&sampler->drain, sampler->tracker, &sampler->rings, &sampler->events, are_tight);
 

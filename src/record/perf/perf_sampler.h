@@ -17,5 +17,8 @@ struct perf_options {
 MUST_CHECK struct error *perf_sampler_open(const struct perf_options *options,
                                            struct tracker *tracker, struct sampler **sampler);
 
+/* What the kernel grants any user, by default. */
+enum { USUAL_RING = 512 << 10 };
+
 /* The size of ring that the sampler asks for, on this machine. */
 uint64_t perf_wanted_ring_size(void);

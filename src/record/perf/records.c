@@ -2,9 +2,9 @@
 
 #include "base/cursor.h"
 
-static struct cursor body_of(const struct perf_event_header *record)
+static struct cursor body_of(const struct perf_event_header *record, size_t size)
 {
-    struct cursor cursor = cursor_over(record, record->size);
+    struct cursor cursor = cursor_over(record, size);
     cursor_skip(&cursor, sizeof *record);
     return cursor;
 }
@@ -48,9 +48,10 @@ static void read_registers(struct cursor *cursor, struct unwind_registers *regis
     registers->pc = registers->value[UNWIND_PC];
 }
 
-bool record_read_sample(const struct perf_event_header *record, struct perf_sample *sample)
+bool record_read_sample(const struct perf_event_header *record, size_t size,
+                        struct perf_sample *sample)
 {
-    struct cursor cursor = body_of(record);
+    struct cursor cursor = body_of(record, size);
     sample->event_id = cursor_u64(&cursor);
     sample->task = read_task(&cursor);
     sample->time = (int64_t)cursor_u64(&cursor);
@@ -111,7 +112,7 @@ static bool deliver_task(struct cursor *cursor, bool is_fork, int64_t time, stru
 
 bool record_deliver(const struct perf_event_header *record, int64_t time, struct tracker *tracker)
 {
-    struct cursor cursor = body_of(record);
+    struct cursor cursor = body_of(record, record->size);
     struct catalog *catalog = tracker_catalog(tracker);
     switch (record->type) {
     case PERF_RECORD_MMAP2:

@@ -38,8 +38,9 @@ struct perf_sample {
     size_t copy_size;
 };
 
-/* `record` is aligned to 8 bytes and holds header.size of them. */
-bool record_read_sample(const struct perf_event_header *record, struct perf_sample *sample);
+/* `record` is aligned to 8 bytes and holds `size` of them. */
+bool record_read_sample(const struct perf_event_header *record, size_t size,
+                        struct perf_sample *sample);
 
 /* Tells the tracker of any record that is no sample. False if it is malformed or unknown. */
 bool record_deliver(const struct perf_event_header *record, int64_t time, struct tracker *tracker);

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <sys/uio.h>
 
-enum { MOST_RANGES = 4096 };
+enum { MOST_RANGES = 4096, FIRST_REACH = 512 * 1024, SPARE_REACH = 64 * 1024 };
 
 void stack_map_init(struct stack_map *map)
 {
@@ -15,16 +15,52 @@ void stack_map_free(struct stack_map *map)
     vector_free(&map->ranges);
 }
 
-size_t stack_map_depth(struct stack_map *map, pid_t pid, uint64_t sp)
+static struct stack_range *range_at(struct stack_map *map, pid_t pid, uint64_t sp)
 {
-    uint64_t depth = 0;
-    pthread_rwlock_rdlock(&map->lock);
     VECTOR_EACH (range, &map->ranges) {
         if (range->pid == pid && sp >= range->low && sp < range->high)
-            depth = range->high - sp;
+            return range;
+    }
+    return NULL;
+}
+
+static uint64_t smaller(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+size_t stack_map_depth(struct stack_map *map, pid_t pid, uint64_t sp)
+{
+    pthread_rwlock_rdlock(&map->lock);
+    const struct stack_range *range = range_at(map, pid, sp);
+    size_t depth = range ? smaller(range->high - sp, range->reach) : 0;
+    pthread_rwlock_unlock(&map->lock);
+    return depth;
+}
+
+void stack_map_forget(struct stack_map *map, pid_t pid, uint64_t sp)
+{
+    pthread_rwlock_wrlock(&map->lock);
+    struct stack_range *range = range_at(map, pid, sp);
+    if (range)
+        *range = map->ranges.items[--map->ranges.count];
+    pthread_rwlock_unlock(&map->lock);
+}
+
+/* The reach grows at once and shrinks slowly, as depths vary from sample to sample. */
+void stack_map_adjust(struct stack_map *map, pid_t pid, uint64_t sp, uint64_t used, bool ran_out)
+{
+    pthread_rwlock_wrlock(&map->lock);
+    struct stack_range *range = range_at(map, pid, sp);
+    bool is_outgrown = range && ran_out && range->high - sp <= range->reach;
+    if (range && !is_outgrown) {
+        uint64_t wanted = ran_out ? 2 * range->reach : used + used / 4 + SPARE_REACH;
+        uint64_t shrunk = range->reach - range->reach / 64;
+        range->reach = smaller(wanted > shrunk ? wanted : shrunk, DEEPEST_STACK);
     }
     pthread_rwlock_unlock(&map->lock);
-    return depth < DEEPEST_STACK ? depth : DEEPEST_STACK;
+    if (is_outgrown)
+        stack_map_forget(map, pid, sp);
 }
 
 static bool find_range(pid_t pid, uint64_t sp, struct stack_range *range)
@@ -32,7 +68,7 @@ static bool find_range(pid_t pid, uint64_t sp, struct stack_range *range)
     AUTO(procfs_maps_free) struct procfs_maps maps = {0};
     procfs_read_maps(pid, &maps);
     VECTOR_EACH (mapping, &maps.mappings) {
-        *range = (struct stack_range){pid, mapping->start, mapping->end};
+        *range = (struct stack_range){pid, mapping->start, mapping->end, FIRST_REACH};
         /* The first thread's stack grows. */
         if (strcmp(mapping->path, "[stack]") == 0 && range->high - range->low < DEEPEST_STACK)
             range->low = range->high - DEEPEST_STACK;

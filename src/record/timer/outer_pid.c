@@ -15,7 +15,7 @@ pid_t outer_pid(struct wire_task task)
         int64_t inner;
         if (stat(procfs_path(pids.items[i], 0, "ns/pid").text, &space) == 0 &&
             space.st_ino == task.pid_space &&
-            procfs_status_number(pids.items[i], "NSpid", &inner) && inner == task.pid)
+            procfs_status_number(pids.items[i], "NSpid", 10, &inner) && inner == task.pid)
             return pids.items[i];
     }
     return 0;
