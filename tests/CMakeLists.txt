@@ -1,6 +1,6 @@
 # unit/test_NAME.c is a cmocka test and fuzz/fuzz_NAME.c a libFuzzer target; both may use any module.
 # The tests in e2e/ run the binary, under pytest.
-set(modules tare_cli) # which links all the others
+set(modules tare_cli tare_stage_summary) # the first links all the others
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 include_directories(.)
 

@@ -1,0 +1,94 @@
+#include "runtime/copies.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <string.h>
+
+/* Weak, so that a static program links without the loader, and an old glibc without -ldl. A program
+ * that lacks it cannot unload anything either. */
+#pragma weak dlopen
+
+#define NOTE_OWNER "tare"
+
+enum { NOTE_TYPE = 1 };
+
+struct copy_note {
+    ElfW(Nhdr) header;
+    char owner[8];
+    int32_t distance; /* from this field to the copy's struct runtime */
+};
+
+__asm__(".pushsection .note.tare, \"a\", %note\n"
+        ".balign 4\n"
+        ".long 5, 4, 1\n"
+        ".asciz \"" NOTE_OWNER "\"\n"
+        ".balign 4\n"
+        ".long this_copy - .\n"
+        ".popsection");
+
+struct first_copy {
+    const struct runtime *runtime;
+    const char *path;
+};
+
+_Atomic(const struct runtime *) copies_known_keeper;
+
+static size_t round_up(size_t size, size_t alignment)
+{
+    return (size + alignment - 1) / alignment * alignment;
+}
+
+static const struct runtime *copy_in_notes(const char *notes, size_t size, size_t alignment)
+{
+    for (size_t at = 0; at + sizeof(struct copy_note) <= size;) {
+        const struct copy_note *note = (const void *)(notes + at);
+        if (note->header.n_type == NOTE_TYPE && note->header.n_namesz == sizeof NOTE_OWNER &&
+            memcmp(note->owner, NOTE_OWNER, sizeof NOTE_OWNER) == 0)
+            return (const void *)((uintptr_t)&note->distance + note->distance);
+        at += round_up(sizeof note->header + note->header.n_namesz, alignment);
+        at += round_up(note->header.n_descsz, alignment);
+    }
+    return NULL;
+}
+
+static int search_module(struct dl_phdr_info *module, size_t size, void *context)
+{
+    (void)size;
+    struct first_copy *first = context;
+    for (size_t i = 0; i < module->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+        if (segment->p_type != PT_NOTE)
+            continue;
+        const char *notes = (const char *)(module->dlpi_addr + segment->p_vaddr);
+        const struct runtime *runtime =
+            copy_in_notes(notes, segment->p_memsz, segment->p_align == 8 ? 8 : 4);
+        if (runtime) {
+            *first = (struct first_copy){runtime, module->dlpi_name};
+            return 1;
+        }
+    }
+    return 0;
+}
+
+/* Modules are added at the end of the list, and the first copy pins itself, so all copies get the
+ * same answer whenever they ask. */
+static struct first_copy find_first(void)
+{
+    struct first_copy first = {&this_copy, NULL};
+    dl_iterate_phdr(search_module, &first);
+    return first;
+}
+
+const struct runtime *copies_find_keeper(void)
+{
+    const struct runtime *keeper = find_first().runtime;
+    atomic_store_explicit(&copies_known_keeper, keeper, memory_order_relaxed);
+    return keeper;
+}
+
+void copies_pin(void)
+{
+    const char *path = find_first().path;
+    if (dlopen && path && path[0])
+        dlopen(path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}

@@ -1,0 +1,127 @@
+#include "runtime/ledger.h"
+
+static struct cell no_stage = {.inner = LOOKUP_EMPTY, .name = NO_NAME, .ended_by = NO_NAME};
+static struct ledger no_ledger = {.others = LOOKUP_EMPTY, .root = &no_stage};
+
+PER_THREAD struct thread thread = {&no_stage, &no_ledger};
+
+bool thread_has_ledger(void)
+{
+    return thread.ledger != &no_ledger;
+}
+
+void thread_use_ledger(struct ledger *ledger)
+{
+    thread.ledger = ledger ? ledger : &no_ledger;
+    thread.stage = thread.ledger->root;
+}
+
+static struct cell *new_cell(struct ledger *ledger, tare_name_t name, size_t rows)
+{
+    struct cell *cell = region_take(&ledger->region, 1, sizeof *cell + rows * sizeof cell->rows[0]);
+    if (cell) {
+        cell->ledger = ledger;
+        cell->inner = (struct lookup)LOOKUP_EMPTY;
+        cell->name = cell->ended_by = name;
+    }
+    return cell;
+}
+
+struct ledger *ledger_new(struct shelf *shelf, bool main_thread)
+{
+    struct region region = {0};
+    struct ledger *ledger = REGION_NEW(&region, struct ledger, 1);
+    if (!ledger)
+        return NULL;
+    *ledger = (struct ledger){.others = LOOKUP_EMPTY, .writer.shelf = shelf, .region = region};
+    ledger->root = new_cell(ledger, NO_NAME, 0);
+    ledger->record = page_start_record(&ledger->writer, WIRE_LEDGER, sizeof *ledger->record, 0);
+    if (!ledger->root || !ledger->record) {
+        region_free(&region);
+        return NULL;
+    }
+    ledger->record->main_thread = main_thread;
+    POKE(ledger->record->worker, ledger->record->total.id);
+    page_publish(&ledger->writer, &ledger->record->total);
+    return ledger;
+}
+
+static size_t rows_for(enum wire_total_kind kind)
+{
+    if (kind == WIRE_HISTOGRAM)
+        return 2 * BUCKET_ROWS;
+    return kind == WIRE_STAGE || kind == WIRE_LATENCY ? BUCKET_ROWS : 0;
+}
+
+struct cell *ledger_add_cell(struct ledger *ledger, enum wire_total_kind kind, tare_name_t name,
+                             uint32_t outer)
+{
+    struct cell *cell = new_cell(ledger, name, rows_for(kind));
+    size_t size = kind == WIRE_GAUGE ? sizeof(struct wire_gauge) : sizeof(struct wire_tally);
+    struct wire_series *series = cell ? page_start_record(&ledger->writer, kind, size, 0) : NULL;
+    if (!series)
+        return NULL;
+    series->total.name = name;
+    series->ledger = ledger->record->total.id;
+    series->outer = outer;
+    cell->series = series;
+    if (kind == WIRE_HISTOGRAM) {
+        POKE(cell->tally->least, INT64_MAX);
+        POKE(cell->tally->greatest, INT64_MIN);
+    }
+    page_publish(&ledger->writer, &series->total);
+    return cell;
+}
+
+struct cell *ledger_stage(struct cell *outer, tare_name_t name)
+{
+    struct cell *stage = lookup_find(&outer->inner, name);
+    if (stage)
+        return stage;
+    stage = outer;
+    while (stage && stage->name != name)
+        stage = stage->outer;
+    if (!stage) {
+        uint32_t outer_id = outer->outer ? outer->series->total.id : 0;
+        stage = ledger_add_cell(outer->ledger, WIRE_STAGE, name, outer_id);
+        if (!stage)
+            return NULL;
+        stage->outer = outer;
+    }
+    return lookup_set(&outer->inner, &outer->ledger->region, name, stage) ? stage : NULL;
+}
+
+static uintptr_t new_row(struct cell *cell, unsigned shift, bool negative)
+{
+    if (!setup_begin())
+        return 0;
+    struct page_writer *writer = &cell->ledger->writer;
+    size_t first = shift == 0 ? 0 : BUCKETS_PER_ROW;
+    size_t bytes = (2 * BUCKETS_PER_ROW - first) * sizeof(int64_t);
+    struct wire_buckets *buckets = page_start_record(writer, WIRE_BUCKETS, sizeof *buckets, bytes);
+    if (buckets) {
+        buckets->tally = cell->series->total.id;
+        buckets->first = first;
+        buckets->shift = shift;
+        buckets->negative = negative;
+        page_publish(writer, &buckets->total);
+    } else {
+        process_lose_event();
+    }
+    setup_end();
+    return buckets ? (uintptr_t)(buckets + 1) - first * sizeof(int64_t) : 0;
+}
+
+void cell_distribute(struct cell *cell, int64_t value)
+{
+    bool negative = value < 0;
+    uint64_t magnitude = negative ? -(uint64_t)value : (uint64_t)value;
+    unsigned shift = bucket_shift(magnitude);
+    uintptr_t *row = &cell->rows[negative * BUCKET_ROWS + shift];
+    if (value > PEEK(cell->tally->greatest))
+        POKE(cell->tally->greatest, value);
+    if (!*row)
+        *row = new_row(cell, shift, negative);
+    if (*row)
+        bucket_count(*row, magnitude, shift);
+}

@@ -1,0 +1,83 @@
+/* The totals that one thread at a time writes, and the private index that finds them quickly. */
+#pragma once
+
+#include "runtime/lookup.h"
+#include "runtime/process.h"
+#include "tare.h"
+
+/* A distribution has 32 buckets for each power of two, so none is wider than 1/32 of its values.
+ * They come in rows, which are made when a value first needs them. */
+enum {
+    BUCKET_BITS = 5,
+    BUCKETS_PER_ROW = 1 << BUCKET_BITS,
+    BUCKET_ROWS = 64 - BUCKET_BITS,
+};
+
+#define NO_NAME UINT32_MAX
+
+/* A stage at one place in the tree, or a counter or the like. */
+struct cell {
+    union {
+        struct wire_series *series;
+        struct wire_tally *tally;
+        struct wire_gauge *gauge;
+    };
+    struct ledger *ledger;
+    struct flights *flights; /* of a latency pair */
+    /* Of a stage: */
+    struct lookup inner;  /* by name: a stage inside it, or for recursion one around it */
+    struct cell *outer;   /* NULL for the root of the tree, which is no stage */
+    tare_name_t name;     /* NO_NAME for the root */
+    tare_name_t ended_by; /* its name, or NO_NAME while recursive calls are open */
+    int64_t began;
+    struct cell *moving_inner; /* the open one, while the thread changes ledgers */
+    /* Where each row's bucket 0 would be, or 0. A histogram's rows for negative values follow. */
+    uintptr_t rows[];
+};
+
+struct ledger {
+    struct lookup others; /* by cell_key(): all cells but the stages */
+    struct cell *root;
+    struct wire_ledger *record;
+    struct page_writer writer;
+    struct region region;
+};
+
+/* This thread's ledger and its innermost open stage, or else the root. Until it has a ledger they
+ * are empty stand-ins, in which every search fails. */
+struct thread {
+    struct cell *stage;
+    struct ledger *ledger;
+};
+
+extern PER_THREAD struct thread thread __attribute__((visibility("hidden")));
+
+bool thread_has_ledger(void);
+/* NULL for none. */
+void thread_use_ledger(struct ledger *ledger);
+
+/* These three are for between setup_begin() and setup_end(), and fail if memory runs out. */
+struct ledger *ledger_new(struct shelf *shelf, bool main_thread);
+struct cell *ledger_add_cell(struct ledger *ledger, enum wire_total_kind kind, tare_name_t name,
+                             uint32_t outer);
+/* The cell for beginning a stage inside `outer`, which is made if it is new. */
+struct cell *ledger_stage(struct cell *outer, tare_name_t name);
+
+/* Adds a value to the cell's buckets and its greatest. */
+void cell_distribute(struct cell *cell, int64_t value);
+
+static inline uint64_t cell_key(enum wire_total_kind kind, tare_name_t name)
+{
+    return lookup_pair(kind, name);
+}
+
+static inline unsigned bucket_shift(uint64_t magnitude)
+{
+    return (63 ^ __builtin_clzll(magnitude | BUCKETS_PER_ROW)) - BUCKET_BITS;
+}
+
+static inline void bucket_count(uintptr_t row, uint64_t magnitude, unsigned shift)
+{
+    _Atomic int64_t *bucket = (_Atomic int64_t *)(row + (magnitude >> shift) * sizeof *bucket);
+    BUMP(*bucket, 1);
+}

@@ -1,0 +1,31 @@
+/* Where the pages of wire/totals.h come from, and how records get into them. */
+#pragma once
+
+#include "runtime/region.h"
+#include "runtime/summary/totals.h"
+#include "wire/totals.h"
+
+/* For fields with one writer: plain loads and stores, which another thread may watch. */
+#define PEEK(field) atomic_load_explicit(&(field), memory_order_relaxed)
+#define POKE(field, value) atomic_store_explicit(&(field), value, memory_order_relaxed)
+#define BUMP(field, amount) POKE(field, (int64_t)((uint64_t)PEEK(field) + (uint64_t)(amount)))
+
+/* Pages that are read together. Any thread may add to it or copy it. All zeroes is an empty one. */
+struct shelf {
+    _Atomic(struct shelved_page *) newest;
+};
+
+/* For one thread at a time. Starts as zeroes, but for the shelf. */
+struct page_writer {
+    struct shelf *shelf;
+    struct wire_page *page;
+};
+
+/* A zeroed record with its size, kind and id set, or NULL if memory has run out. Fill it in, then
+ * publish it before starting another. */
+void *page_start_record(struct page_writer *writer, enum wire_total_kind kind, size_t fixed_size,
+                        size_t tail_size);
+void page_publish(struct page_writer *writer, const struct wire_total *record);
+
+/* Puts copies of the pages in front of `others`. The region must have `on_failure`. */
+struct page_copy *shelf_copy(struct shelf *shelf, struct region *region, struct page_copy *others);

@@ -1,0 +1,39 @@
+/* What all threads share, and the bracket around the rare work that changes it. */
+#pragma once
+
+#include "runtime/pages.h"
+
+#include <stdbool.h>
+
+/* The fastest model. glibc keeps room for it in libraries that are loaded late; musl does not. */
+#ifdef __GLIBC__
+#define PER_THREAD _Thread_local __attribute__((tls_model("initial-exec")))
+#else
+#define PER_THREAD _Thread_local
+#endif
+
+struct process {
+    struct wire_process *record;
+    struct shelf shelf;   /* that record, the names and the derived rows */
+    struct shelf ledgers; /* everything else; a child of fork starts this anew */
+    /* Under the lock: */
+    struct page_writer writer;
+    struct region region;
+};
+
+extern struct process process;
+
+/* Around all work that allocates or locks. It starts the runtime if need be, and keeps errno. False
+ * if the event has to be dropped, which is then counted: memory has run out, or this thread is in
+ * the middle of such work already, as when the program times a function that the runtime calls. */
+bool setup_begin(void);
+void setup_end(void);
+
+/* Only within that bracket. */
+void process_lock(void);
+void process_unlock(void);
+
+void process_lose_event(void);
+
+/* In the child of a fork. */
+void process_restart(void);

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "runtime/summary/summary.h"
+
+#include <stdio.h>
+
+/* The report as text. `subject` says whose it is. */
+void stage_summary_print(struct region *region, const struct stage_summary *summary,
+                         const char *subject, FILE *stream);

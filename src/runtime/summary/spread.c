@@ -1,0 +1,128 @@
+#include "runtime/summary/spread.h"
+
+struct tray tray_new(struct region *region, const struct stage_totals *totals)
+{
+    return (struct tray){
+        .values = REGION_NEW(region, double, totals->worker_count),
+        .present = REGION_NEW(region, bool, totals->worker_count),
+        .workers = REGION_NEW(region, uint32_t, totals->worker_count),
+    };
+}
+
+void tray_add(struct tray *tray, uint32_t worker, double value)
+{
+    if (!tray->present[worker])
+        tray->workers[tray->count++] = worker;
+    tray->present[worker] = true;
+    tray->values[worker] += value;
+}
+
+void tray_add_sums(struct tray *tray, const struct node *node)
+{
+    for (const struct part *part = node->parts; part; part = part->next)
+        tray_add(tray, part->tally->worker, part->tally->sum);
+}
+
+void tray_clear(struct tray *tray)
+{
+    while (tray->count) {
+        uint32_t worker = tray->workers[--tray->count];
+        tray->present[worker] = false;
+        tray->values[worker] = 0;
+    }
+}
+
+struct stage_spread tray_spread(const struct tray *tray, size_t workers)
+{
+    struct stage_spread spread = {.workers = workers};
+    if (tray->count == 0)
+        return spread;
+    if (tray->count == workers)
+        spread.most = spread.least = tray->values[tray->workers[0]];
+    for (size_t i = 0; i < tray->count; i++) {
+        double value = tray->values[tray->workers[i]];
+        spread.total += value;
+        spread.most = value > spread.most ? value : spread.most;
+        spread.least = value < spread.least ? value : spread.least;
+    }
+    spread.average = spread.total / (double)workers;
+    return spread;
+}
+
+static uint32_t find_leader(uint32_t *leader, uint32_t worker)
+{
+    while (leader[worker] != worker) {
+        leader[worker] = leader[leader[worker]];
+        worker = leader[worker];
+    }
+    return worker;
+}
+
+static void unite(uint32_t *leader, uint32_t a, uint32_t b)
+{
+    a = find_leader(leader, a);
+    b = find_leader(leader, b);
+    leader[a] = b;
+}
+
+static void unite_named_pools(struct region *region, const struct stage_totals *totals,
+                              uint32_t *leader)
+{
+    struct lookup founders = LOOKUP_EMPTY;
+    for (uint32_t i = 0; i < totals->worker_count; i++) {
+        struct stage_worker *worker = &totals->workers[i];
+        if (!worker->pool || worker->main_thread)
+            continue;
+        const struct stage_worker *founder = lookup_find(&founders, (uintptr_t)worker->pool);
+        if (founder)
+            unite(leader, i, founder - totals->workers);
+        else
+            lookup_set(&founders, region, (uintptr_t)worker->pool, worker);
+    }
+}
+
+static void unite_workers_of(const struct node *stage, const struct stage_totals *totals,
+                             uint32_t *leader)
+{
+    const struct stage_tally *previous = NULL;
+    for (const struct part *part = stage->parts; part; part = part->next) {
+        if (totals->workers[part->tally->worker].main_thread)
+            continue;
+        if (previous)
+            unite(leader, part->tally->worker, previous->worker);
+        previous = part->tally;
+    }
+}
+
+struct pools pools_find(struct region *region, const struct tree *tree)
+{
+    const struct stage_totals *totals = tree->totals;
+    struct pools pools = {
+        .leader = REGION_NEW(region, uint32_t, totals->worker_count),
+        .size = REGION_NEW(region, uint32_t, totals->worker_count),
+        .scratch = tray_new(region, totals),
+    };
+    for (uint32_t i = 0; i < totals->worker_count; i++)
+        pools.leader[i] = i;
+    unite_named_pools(region, totals, pools.leader);
+    for (const struct node *stage = tree->root->first_child; stage; stage = stage->next_sibling)
+        unite_workers_of(stage, totals, pools.leader);
+    for (uint32_t i = 0; i < totals->worker_count; i++) {
+        pools.leader[i] = find_leader(pools.leader, i);
+        pools.size[pools.leader[i]]++;
+    }
+    return pools;
+}
+
+size_t pools_count_workers(struct pools *pools, const struct tray *tray)
+{
+    size_t workers = 0;
+    for (size_t i = 0; i < tray->count; i++) {
+        uint32_t leader = pools->leader[tray->workers[i]];
+        if (!pools->scratch.present[leader])
+            workers += pools->size[leader];
+        tray_add(&pools->scratch, leader, 0);
+    }
+    tray_clear(&pools->scratch);
+    return workers;
+}

@@ -1,0 +1,35 @@
+/* Statistics over workers, in which the idle workers of a pool count as 0.
+ *
+ * Workers are of one pool if the program says so, or if they have a top-level stage in common. The
+ * main thread is a pool of its own: it often helps a pool, but has other work too. */
+#pragma once
+
+#include "runtime/summary/summary.h"
+#include "runtime/summary/tree.h"
+
+/* A value for some of the workers. The time its functions take does not depend on the others. */
+struct tray {
+    double *values; /* by worker */
+    bool *present;
+    uint32_t *workers; /* those that are present */
+    size_t count;
+};
+
+struct pools {
+    uint32_t *leader; /* by worker; the same for all of a pool */
+    uint32_t *size;   /* by leader */
+    struct tray scratch;
+};
+
+struct tray tray_new(struct region *region, const struct stage_totals *totals);
+void tray_add(struct tray *tray, uint32_t worker, double value);
+void tray_add_sums(struct tray *tray, const struct node *node);
+void tray_clear(struct tray *tray);
+
+/* `workers` is at least the number in the tray, and the rest count as 0. */
+struct stage_spread tray_spread(const struct tray *tray, size_t workers);
+
+struct pools pools_find(struct region *region, const struct tree *tree);
+
+/* The size of all pools that have a worker in the tray. */
+size_t pools_count_workers(struct pools *pools, const struct tray *tray);
