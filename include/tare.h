@@ -155,7 +155,7 @@ TARE_INLINE_ void tare_scope_end_(const tare_name_t *name)
 #define tare_latency_begin(name, id) TARE_NOTHING_(name, id)
 #define tare_latency_end(name, id) TARE_NOTHING_(name, id)
 
-#define tare_name(name) (TARE_NOTHING_(name, 0), 0U)
+#define tare_name(name) (1 ? 0U : sizeof(name) != 0)
 #define tare_stage_begin_named(name) TARE_NOTHING_(name, 0)
 #define tare_stage_end_named(name) TARE_NOTHING_(name, 0)
 #define tare_count_named(name, amount) TARE_NOTHING_(name, amount)

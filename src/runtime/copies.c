@@ -4,9 +4,8 @@
 #include <link.h>
 #include <string.h>
 
-/* Weak, so that a static program links without the loader, and an old glibc without -ldl. A program
- * that lacks it cannot unload anything either. */
-#pragma weak dlopen
+/* Weak, so that an old glibc needs no -ldl. A program that lacks it cannot unload anything. */
+#pragma weak dlsym
 
 #define NOTE_OWNER "tare"
 
@@ -89,6 +88,10 @@ const struct runtime *copies_find_keeper(void)
 void copies_pin(void)
 {
     const char *path = find_first().path;
-    if (dlopen && path && path[0])
-        dlopen(path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+    if (!dlsym || !path || !path[0])
+        return;
+    /* Naming dlopen itself would make every static link warn. */
+    void *(*open_library)(const char *, int) = dlsym(RTLD_DEFAULT, "dlopen");
+    if (open_library)
+        open_library(path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }

@@ -1,6 +1,6 @@
 #include "runtime/ledger.h"
 
-static struct cell no_stage = {.inner = LOOKUP_EMPTY, .name = NO_NAME, .ended_by = NO_NAME};
+static struct cell no_stage = {.inner = LOOKUP_EMPTY, .ended_by = NOT_QUICK};
 static struct ledger no_ledger = {.others = LOOKUP_EMPTY, .root = &no_stage};
 
 PER_THREAD struct thread thread = {&no_stage, &no_ledger};
@@ -22,7 +22,8 @@ static struct cell *new_cell(struct ledger *ledger, tare_name_t name, size_t row
     if (cell) {
         cell->ledger = ledger;
         cell->inner = (struct lookup)LOOKUP_EMPTY;
-        cell->name = cell->ended_by = name;
+        cell->name = name;
+        cell->ended_by = NOT_QUICK;
     }
     return cell;
 }
@@ -34,7 +35,7 @@ struct ledger *ledger_new(struct shelf *shelf, bool main_thread)
     if (!ledger)
         return NULL;
     *ledger = (struct ledger){.others = LOOKUP_EMPTY, .writer.shelf = shelf, .region = region};
-    ledger->root = new_cell(ledger, NO_NAME, 0);
+    ledger->root = new_cell(ledger, 0, 0);
     ledger->record = page_start_record(&ledger->writer, WIRE_LEDGER, sizeof *ledger->record, 0);
     if (!ledger->root || !ledger->record) {
         region_free(&region);
@@ -73,22 +74,30 @@ struct cell *ledger_add_cell(struct ledger *ledger, enum wire_total_kind kind, t
     return cell;
 }
 
-struct cell *ledger_stage(struct cell *outer, tare_name_t name)
+struct cell *stage_find_inner(const struct cell *outer, tare_name_t name)
 {
     struct cell *stage = lookup_find(&outer->inner, name);
+    return stage ? stage : lookup_find(&outer->inner, name | NOT_QUICK);
+}
+
+struct cell *ledger_stage(struct cell *outer, tare_name_t name)
+{
+    struct cell *stage = stage_find_inner(outer, name);
     if (stage)
         return stage;
     stage = outer;
     while (stage && stage->name != name)
         stage = stage->outer;
+    uint64_t key = name | (stage || !ticks_are_cycles ? NOT_QUICK : 0);
     if (!stage) {
         uint32_t outer_id = outer->outer ? outer->series->total.id : 0;
         stage = ledger_add_cell(outer->ledger, WIRE_STAGE, name, outer_id);
         if (!stage)
             return NULL;
         stage->outer = outer;
+        stage_set_pending(stage, 0);
     }
-    return lookup_set(&outer->inner, &outer->ledger->region, name, stage) ? stage : NULL;
+    return lookup_set(&outer->inner, &outer->ledger->region, key, stage) ? stage : NULL;
 }
 
 static uintptr_t new_row(struct cell *cell, unsigned shift, bool negative)

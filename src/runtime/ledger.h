@@ -3,6 +3,7 @@
 
 #include "runtime/lookup.h"
 #include "runtime/process.h"
+#include "runtime/ticks.h"
 #include "tare.h"
 
 /* A distribution has 32 buckets for each power of two, so none is wider than 1/32 of its values.
@@ -13,7 +14,9 @@ enum {
     BUCKET_ROWS = 64 - BUCKET_BITS,
 };
 
-#define NO_NAME UINT32_MAX
+/* The quick way to begin or end a stage needs the cycle counter and no recursion. It does not check
+ * that: where it would be wrong, the name that it looks for has this bit added. */
+#define NOT_QUICK (UINT64_C(1) << 32)
 
 /* A stage at one place in the tree, or a counter or the like. */
 struct cell {
@@ -24,11 +27,11 @@ struct cell {
     };
     struct ledger *ledger;
     struct flights *flights; /* of a latency pair */
+    tare_name_t name;
     /* Of a stage: */
-    struct lookup inner;  /* by name: a stage inside it, or for recursion one around it */
-    struct cell *outer;   /* NULL for the root of the tree, which is no stage */
-    tare_name_t name;     /* NO_NAME for the root */
-    tare_name_t ended_by; /* its name, or NO_NAME while recursive calls are open */
+    struct lookup inner; /* by name: a stage inside it, or for recursion one around it */
+    struct cell *outer;  /* NULL for the root of the tree, which is no stage */
+    uint64_t ended_by;   /* its name */
     int64_t began;
     struct cell *moving_inner; /* the open one, while the thread changes ledgers */
     /* Where each row's bucket 0 would be, or 0. A histogram's rows for negative values follow. */
@@ -62,6 +65,15 @@ struct cell *ledger_add_cell(struct ledger *ledger, enum wire_total_kind kind, t
                              uint32_t outer);
 /* The cell for beginning a stage inside `outer`, which is made if it is new. */
 struct cell *ledger_stage(struct cell *outer, tare_name_t name);
+
+/* NULL if a stage of this name has never begun directly inside `outer`. */
+struct cell *stage_find_inner(const struct cell *outer, tare_name_t name);
+
+static inline void stage_set_pending(struct cell *stage, int64_t recursive_calls)
+{
+    POKE(stage->tally->pending, recursive_calls);
+    stage->ended_by = stage->name | (recursive_calls || !ticks_are_cycles ? NOT_QUICK : 0);
+}
 
 /* Adds a value to the cell's buckets and its greatest. */
 void cell_distribute(struct cell *cell, int64_t value);

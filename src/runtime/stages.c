@@ -39,7 +39,7 @@ RARE static void begin_in_general(tare_name_t name)
 HOT void stage_begin(tare_name_t name)
 {
     struct cell *stage = lookup_glance(&thread.stage->inner, name);
-    if (UNLIKELY(!stage || is_open(stage) || !ticks_are_cycles))
+    if (UNLIKELY(!stage))
         begin_in_general(name);
     else
         thread_open_stage(stage, ticks_of_cycle_counter());
@@ -71,7 +71,7 @@ RARE static void end_in_general(tare_name_t name)
 HOT void stage_end(tare_name_t name)
 {
     struct cell *stage = thread.stage;
-    if (UNLIKELY(stage->ended_by != name || !stage->outer || !ticks_are_cycles)) {
+    if (UNLIKELY(stage->ended_by != name)) {
         end_in_general(name);
         return;
     }

@@ -54,7 +54,7 @@ static void at_thread_exit(void *value)
 
 static struct cell *stage_inside_open_one(tare_name_t name)
 {
-    bool is_new_at_top = !thread.stage->outer && !lookup_find(&thread.stage->inner, name);
+    bool is_new_at_top = !thread.stage->outer && !stage_find_inner(thread.stage, name);
     struct cell *stage = ledger_stage(thread.stage, name);
     if (stage && is_new_at_top && member)
         roster_note_use(member, WIRE_STAGE, name);
@@ -133,7 +133,7 @@ static void take_up(struct member *next)
 
 static bool ensure_ledger(enum wire_total_kind kind, tare_name_t name)
 {
-    if (name == 0 || name == NO_NAME)
+    if (name == 0)
         return false;
     if (!thread_has_ledger())
         take_up(roster_take(cell_key(kind, name)));
@@ -142,7 +142,7 @@ static bool ensure_ledger(enum wire_total_kind kind, tare_name_t name)
 
 struct cell *thread_stage(tare_name_t name)
 {
-    struct cell *stage = lookup_find(&thread.stage->inner, name);
+    struct cell *stage = stage_find_inner(thread.stage, name);
     if (stage || !setup_begin())
         return stage;
     if (ensure_ledger(WIRE_STAGE, name))

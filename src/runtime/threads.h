@@ -23,12 +23,6 @@ static inline void thread_open_stage(struct cell *stage, int64_t now)
     thread.stage = stage;
 }
 
-static inline void stage_set_pending(struct cell *stage, int64_t recursive_calls)
-{
-    POKE(stage->tally->pending, recursive_calls);
-    stage->ended_by = recursive_calls ? NO_NAME : stage->name;
-}
-
 /* Closes the innermost open stage. The second also counts that as the program's mistake. */
 void thread_close_stage(int64_t now);
 void thread_abandon_stage(int64_t now, enum wire_total_kind mistake, tare_name_t outer);
