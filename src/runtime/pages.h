@@ -8,7 +8,17 @@
 /* For fields with one writer: plain loads and stores, which another thread may watch. */
 #define PEEK(field) atomic_load_explicit(&(field), memory_order_relaxed)
 #define POKE(field, value) atomic_store_explicit(&(field), value, memory_order_relaxed)
-#define BUMP(field, amount) POKE(field, (int64_t)((uint64_t)PEEK(field) + (uint64_t)(amount)))
+#define BUMP(field, amount) bump(&(field), amount)
+
+/* Wraps. The compilers make three instructions of it, which costs a stage 3% more. */
+static inline void bump(_Atomic int64_t *field, int64_t amount)
+{
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
+    __asm__("addq %1, %0" : "+m"(*(int64_t *)field) : "er"(amount) : "cc");
+#else
+    POKE(*field, add_wrapping(PEEK(*field), amount));
+#endif
+}
 
 /* Pages that are read together. Any thread may add to it or copy it. All zeroes is an empty one. */
 struct shelf {

@@ -1,13 +1,18 @@
 #include "runtime/roster.h"
 
+#include "runtime/remains.h"
 #include "wire/kernel.h"
 
-enum { UNNUMBERED = -1 };
+enum {
+    UNNUMBERED = -1,
+    MOST_UNJOINED = 256, /* then their workers are reused, for a program may never join */
+};
 
 struct worker {
     uint32_t id;
     uint32_t threads;
     uint64_t idle_since; /* a count of `turns` */
+    struct remains last_thread;
 };
 
 struct member {
@@ -70,9 +75,12 @@ static void join(struct member *member, struct worker *worker)
 
 static struct member *find_idle(uint64_t use, int64_t number, uint64_t since)
 {
+    size_t unjoined = 0;
     for (struct listing *at = lookup_find(&by_use, use); at; at = at->next) {
-        const struct worker *worker = at->member->worker;
-        if (at->member->number == number && !worker->threads && worker->idle_since <= since)
+        struct worker *worker = at->member->worker;
+        if (at->member->number != number || worker->threads || worker->idle_since > since)
+            continue;
+        if (!remains_await_join(&worker->last_thread) || ++unjoined == MOST_UNJOINED)
             return at->member;
     }
     return NULL;
@@ -125,9 +133,12 @@ struct member *roster_take_numbered(struct member *current, tare_name_t pool, ui
     return member;
 }
 
-void roster_give_back(struct member *member)
+void roster_give_back(struct member *member, bool thread_ends)
 {
+    bool is_held = thread_ends && member->number == UNNUMBERED;
+    struct remains remains = is_held ? remains_leave() : (struct remains){0};
     process_lock();
+    member->worker->last_thread = remains;
     member->taken = member->unsettled = false;
     member->worker->threads--;
     member->worker->idle_since = ++turns;

@@ -46,7 +46,7 @@ static void at_thread_exit(void *value)
         thread_abandon_stage(now, WIRE_LEFT_OPEN, 0);
     if (member && setup_begin()) {
         thread_use_ledger(NULL);
-        roster_give_back(member);
+        roster_give_back(member, true);
         member = NULL;
         setup_end();
     }
@@ -200,7 +200,7 @@ void thread_become_worker(tare_name_t pool, uint32_t number)
         } else if (next != previous) {
             take_up(next);
             if (previous)
-                roster_give_back(previous);
+                roster_give_back(previous, false);
         }
         setup_end();
     }

@@ -131,6 +131,14 @@ def test_500_batches_of_16_threads_are_16_workers(workers):
     assert report["counter"]["items"]["(max, min)"] == (500, 500)
 
 
+def test_a_batch_is_one_even_if_its_threads_never_overlap(workers):
+    if run(workers, "can_see_joins", status=None).returncode != 0:
+        pytest.skip("this kernel or C library does not show joins")
+    report, _ = observe(workers, "batches_that_never_overlap")
+    assert sizes(report) == {"work": 16}
+    assert report["counter"]["items"]["(max, min)"] == (20, 20)
+
+
 @pytest.mark.parametrize("mode", ["numbered_batches", "numbered_inside_a_stage"])
 def test_numbered_workers_keep_their_own_totals(workers, mode):
     report, _ = observe(workers, mode)

@@ -218,7 +218,7 @@ static void print_cost(const struct stage_summary *summary, FILE *stream)
     if (summary->stage_calls == 0 || totals->stage_cost_ns == 0)
         return;
     fprintf(stream,
-            "Timing a call costs %.0f ns: %s in all, %s of the run on the worker with most.\n",
+            "Timing a call costs %.0f ns: %s in all, %s of the run on the most timed worker.\n",
             totals->stage_cost_ns, figure_of(summary->cost_ns, 1).text,
             figure_share(summary->most_cost_ns / totals->elapsed_ns).text);
 }

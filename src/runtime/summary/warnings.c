@@ -28,32 +28,31 @@ static void explain_open_stage(struct summary_work *work, const struct node *sta
         SUMMARY_NOTE(work, "\"%s\" is still open, and counts until now.", name);
 }
 
-static bool is_open_somewhere(const struct tree *tree, uint32_t name)
+/* By name: whether a stage is open, or was left so. */
+static const bool *find_unended(struct summary_work *work)
 {
-    for (const struct node *node = tree->nodes; node < tree->nodes + tree->node_count; node++) {
-        for (const struct part *part = node->parts; node->name == name && part; part = part->next) {
-            if (part->tally->open)
-                return true;
-        }
+    const struct stage_totals *totals = work->tree.totals;
+    bool *unended = REGION_NEW(work->region, bool, totals->name_count);
+    for (size_t i = 0; i < totals->tally_count; i++) {
+        const struct stage_tally *tally = &totals->tallies[i];
+        unended[tally->name] |= tally->open || tally->kind == WIRE_LEFT_OPEN;
     }
-    return false;
+    return unended;
 }
 
-static void explain_stray_end(struct summary_work *work, const struct node *node)
+static void explain_stray_end(struct summary_work *work, const struct node *node, bool elsewhere)
 {
     /* Ends that came too late are explained with the stage that was cut short. */
     int64_t strays = node_calls(node), late = count_of(work, WIRE_CUT_SHORT, node->name);
     if (late < 0 || strays <= late)
         return;
-    bool elsewhere =
-        count_of(work, WIRE_LEFT_OPEN, node->name) || is_open_somewhere(&work->tree, node->name);
     SUMMARY_NOTE(work, "\"%s\" was ended %s on a thread where it was not open. %s",
                  node_name(&work->tree, node), times(work, strays - late),
                  elsewhere ? "A stage cannot move between threads; a latency pair can."
                            : "That is ignored.");
 }
 
-static void explain(struct summary_work *work, const struct node *node)
+static void explain(struct summary_work *work, const struct node *node, const bool *unended)
 {
     const char *name = node_name(&work->tree, node);
     switch (node->kind) {
@@ -61,7 +60,7 @@ static void explain(struct summary_work *work, const struct node *node)
         explain_open_stage(work, node);
         break;
     case WIRE_STRAY_END:
-        explain_stray_end(work, node);
+        explain_stray_end(work, node, unended[node->name]);
         break;
     case WIRE_CUT_SHORT:
         SUMMARY_NOTE(work,
@@ -90,8 +89,9 @@ static void explain(struct summary_work *work, const struct node *node)
 void summary_add_warnings(struct summary_work *work)
 {
     const struct stage_totals *totals = work->tree.totals;
+    const bool *unended = find_unended(work);
     for (size_t i = 0; i < work->tree.node_count; i++)
-        explain(work, &work->tree.nodes[i]);
+        explain(work, &work->tree.nodes[i], unended);
     if (totals->lost_events)
         SUMMARY_NOTE(work,
                      "An event was lost %s: memory ran out, a value was not valid, or it came from "

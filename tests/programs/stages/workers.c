@@ -1,8 +1,10 @@
 /* Threads that come and go in the ways that pools do. */
 #include "truth.h"
 
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -22,6 +24,38 @@ static void batches(void)
 {
     for (batch = 0; batch < 500; batch++)
         run_threads(16, work);
+}
+
+static sem_t done;
+
+static void work_alone(int number)
+{
+    TARE_STAGE("work");
+    TARE_COUNT("items", 1);
+    (void)number;
+    sem_post(&done);
+}
+
+static void batches_that_never_overlap(void)
+{
+    struct job jobs[16];
+    sem_init(&done, 0, 0);
+    for (batch = 0; batch < 20; batch++) {
+        for (int i = 0; i < 16; i++) {
+            start_job(&jobs[i], work_alone, i);
+            sem_wait(&done);
+            nap(0.1);
+        }
+        for (int i = 0; i < 16; i++)
+            pthread_join(jobs[i].thread, NULL);
+    }
+}
+
+/* Whether the kernel tells where libc keeps a thread's id, and libc keeps it there. */
+static void can_see_joins(void)
+{
+    const int *word = NULL;
+    CHECK(prctl(PR_GET_TID_ADDRESS, &word) == 0 && word && *word == getpid());
 }
 
 static void work_by_number(int number)
@@ -188,6 +222,6 @@ static void forks_meanwhile(void)
     pthread_join(job.thread, NULL);
 }
 
-MAIN(MODE(batches), MODE(numbered_batches), MODE(numbered_inside_a_stage), MODE(varied_starts),
-     MODE(phases), MODE(main_thread_helps), MODE(early_exit), MODE(reports_meanwhile),
-     MODE(forks_meanwhile))
+MAIN(MODE(batches), MODE(batches_that_never_overlap), MODE(can_see_joins), MODE(numbered_batches),
+     MODE(numbered_inside_a_stage), MODE(varied_starts), MODE(phases), MODE(main_thread_helps),
+     MODE(early_exit), MODE(reports_meanwhile), MODE(forks_meanwhile))
