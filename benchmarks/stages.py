@@ -11,10 +11,14 @@ from measure import BUILD
 from workloads import ROOT
 
 LIBRARIES = BUILD / "lib"
-LINKS = {
-    "static": [str(LIBRARIES / "libtare.a")],
-    "shared": [f"-L{LIBRARIES}", f"-Wl,-rpath,{LIBRARIES}", "-ltare"],
-}
+ARCHIVE = LIBRARIES / "libtare.a"
+SOURCE = ROOT / "benchmarks" / "programs" / "stages.c"
+
+
+def build(binary: Path, *inputs: str | Path) -> Path:
+    flags = ["-O2", "-pthread", f"-I{ROOT / 'include'}"]
+    subprocess.run(["gcc", *flags, *inputs, "-o", binary], check=True)
+    return binary
 
 
 def measure(binary: Path, threads: int) -> dict[str, str]:
@@ -24,15 +28,22 @@ def measure(binary: Path, threads: int) -> dict[str, str]:
 
 
 def main() -> None:
-    columns: dict[str, dict[str, str]] = {}
-    with tempfile.TemporaryDirectory() as folder:
-        for link, libraries in LINKS.items():
-            binary = Path(folder) / link
-            source = ROOT / "benchmarks" / "programs" / "stages.c"
-            flags = ["-O2", "-pthread", f"-I{ROOT / 'include'}"]
-            subprocess.run(["gcc", *flags, source, *libraries, "-o", binary], check=True)
-            columns[f"{link}, 1 thread"] = measure(binary, 1)
-            columns[f"{link}, 2 threads"] = measure(binary, 2)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        static = build(folder / "static", SOURCE, ARCHIVE)
+        shared = build(
+            folder / "shared", SOURCE, LIBRARIES / "libtare.so", f"-Wl,-rpath,{LIBRARIES}"
+        )
+        own_copy: list[str | Path] = ["-shared", "-fPIC", ARCHIVE, "-Wl,--exclude-libs,ALL"]
+        plugin = build(folder / "plugin.so", SOURCE, *own_copy)
+        host = build(folder / "host", "-utare_report", ARCHIVE, plugin)
+        columns = {
+            "static": measure(static, 1),
+            "static, 2 threads": measure(static, 2),
+            "shared": measure(shared, 1),
+            "shared, 2 threads": measure(shared, 2),
+            "a second copy": measure(host, 1),
+        }
     print(" " * 20 + "".join(f"{heading:>19}" for heading in columns))
     for way in next(iter(columns.values())):
         print(f"{way:20}" + "".join(f"{column[way]:>19}" for column in columns.values()))

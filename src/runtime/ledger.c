@@ -80,14 +80,21 @@ struct cell *stage_find_inner(const struct cell *outer, tare_name_t name)
     return stage ? stage : lookup_find(&outer->inner, name | NOT_QUICK);
 }
 
+struct cell *stage_find_around(struct cell *stage, tare_name_t name)
+{
+    for (; stage->outer; stage = stage->outer) {
+        if (stage->name == name)
+            return stage;
+    }
+    return NULL;
+}
+
 struct cell *ledger_stage(struct cell *outer, tare_name_t name)
 {
     struct cell *stage = stage_find_inner(outer, name);
     if (stage)
         return stage;
-    stage = outer;
-    while (stage && stage->name != name)
-        stage = stage->outer;
+    stage = stage_find_around(outer, name);
     uint64_t key = name | (stage || !ticks_are_cycles ? NOT_QUICK : 0);
     if (!stage) {
         uint32_t outer_id = outer->outer ? outer->series->total.id : 0;

@@ -68,6 +68,8 @@ struct cell *ledger_stage(struct cell *outer, tare_name_t name);
 
 /* NULL if a stage of this name has never begun directly inside `outer`. */
 struct cell *stage_find_inner(const struct cell *outer, tare_name_t name);
+/* Among `stage` and those around it; NULL if none has the name. */
+struct cell *stage_find_around(struct cell *stage, tare_name_t name);
 
 static inline void stage_set_pending(struct cell *stage, int64_t recursive_calls)
 {

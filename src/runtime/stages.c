@@ -53,10 +53,8 @@ RARE static void end_in_general(tare_name_t name)
         keeper->stage_end(name);
         return;
     }
-    struct cell *stage = thread.stage;
-    while (stage->outer && stage->name != name)
-        stage = stage->outer;
-    if (!stage->outer) {
+    struct cell *stage = stage_find_around(thread.stage, name);
+    if (!stage) {
         thread_count_mistake(WIRE_STRAY_END, name, 0, 1);
     } else if (PEEK(stage->tally->pending)) {
         stage_set_pending(stage, PEEK(stage->tally->pending) - 1);
