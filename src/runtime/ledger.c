@@ -103,6 +103,7 @@ struct cell *ledger_stage(struct cell *outer, tare_name_t name)
             return NULL;
         stage->outer = outer;
         stage_set_pending(stage, 0);
+        lookup_make_way(&outer->inner, &outer->ledger->region, key);
     }
     return lookup_set(&outer->inner, &outer->ledger->region, key, stage) ? stage : NULL;
 }

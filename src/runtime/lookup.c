@@ -1,6 +1,6 @@
 #include "runtime/lookup.h"
 
-enum { FIRST_CAPACITY = 8 };
+enum { FIRST_CAPACITY = 8, LARGEST_SMALL_CAPACITY = 256 };
 
 struct lookup_entry lookup_no_entries[1];
 
@@ -33,6 +33,14 @@ static bool grow(struct lookup *lookup, struct region *region)
     }
     *lookup = grown;
     return true;
+}
+
+void lookup_make_way(struct lookup *lookup, struct region *region, uint64_t key)
+{
+    while (lookup->entries[key & lookup->mask].value && lookup->mask < LARGEST_SMALL_CAPACITY - 1) {
+        if (!grow(lookup, region))
+            return;
+    }
 }
 
 bool lookup_set(struct lookup *lookup, struct region *region, uint64_t key, void *value)
