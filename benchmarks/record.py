@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Measures tare record beside perf, and prints Markdown tables. Run it on a quiet machine.
 
 Usage: record.py [BENCHMARK...] [WORKLOAD...]; without names, all but `long`.

@@ -63,7 +63,7 @@ static bool find_newest_sample(struct catcher *catcher, uint64_t *position,
     catcher->scanned_to = head;
     return size > 0 &&
            record_read_sample(ring_record(ring, *position, size, catcher->buffer), size, sample) &&
-           sample->abi == PERF_SAMPLE_REGS_ABI_64;
+           sample->abi == PERF_SAMPLE_REGS_ABI_64 && sample->copy;
 }
 
 static void try_to_catch(struct catcher *catcher)
@@ -72,21 +72,25 @@ static void try_to_catch(struct catcher *catcher)
     int64_t began = clock_now();
     struct perf_sample sample;
     uint64_t position = 0;
-    if (!find_newest_sample(catcher, &position, &sample) || began - sample.time > CATCH_WINDOW)
+    if (!find_newest_sample(catcher, &position, &sample))
         return;
     uint64_t sp = sample.registers.value[UNWIND_SP];
     size_t depth = stack_map_depth(catcher->all->stacks, sample.task.pid, sp);
     if (depth <= sample.copy_size || !allowance_permits(&catcher->allowance, began))
         return;
     AUTO_FREE uint8_t *bytes = mem_resize(NULL, depth, 1);
-    bool is_unchanged =
-        stack_read(sample.task.tid, sp, bytes, depth, sample.copy_size) &&
-        (sample.copy_size == 0 || memcmp(bytes, sample.copy, sample.copy_size) == 0);
-    if (context_switches() != switches)
+    int64_t cpu_before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    bool has_read = stack_read(sample.task.tid, sp, bytes, depth, sample.copy_size);
+    bool stood_still = has_read && began - sample.time <= CATCH_WINDOW &&
+                       context_switches() == switches &&
+                       memcmp(bytes, sample.copy, sample.copy_size) == 0;
+    catcher->allowance.left_ns -= clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
+    if (!has_read)
         return;
-    catcher->allowance.left_ns -= clock_now() - began;
-    if (is_unchanged)
-        vector_push(&catcher->catches, {position, {TAKE(bytes), depth}});
+    if (!stood_still)
+        memcpy(bytes, sample.copy, sample.copy_size);
+    int64_t read_at = stood_still ? sample.time : clock_now();
+    vector_push(&catcher->catches, {position, {TAKE(bytes), depth, read_at}});
 }
 
 /* From Linux 6.12 a thread that asks for a short slice runs as soon as it wakes. Earlier kernels
@@ -102,7 +106,7 @@ static void ask_for_short_slice(void)
     } attributes = {.size = sizeof attributes,
                     .policy = SCHED_OTHER,
                     .nice = getpriority(PRIO_PROCESS, 0),
-                    .runtime = 100 * MICROSECOND};
+                    .runtime = 200 * MICROSECOND};
     syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 

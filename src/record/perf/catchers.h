@@ -1,9 +1,9 @@
 /* Reads a deep stack while its thread stands still.
  *
  * A catcher thread waits on each CPU's ring, pinned to that CPU. A sample wakes it, it takes the
- * CPU from the sampled thread, and it reads the stack. The reading counts only if the catcher got
- * there at once, kept the CPU throughout, and found the part that the kernel copied unchanged. The
- * program gets no signal and loads no code. */
+ * CPU from the sampled thread, and it reads the stack. The reading is as good as the sample's own
+ * if the catcher got there at once, kept the CPU throughout, and found the part that the kernel
+ * copied unchanged. The program gets no signal and loads no code. */
 #pragma once
 
 #include "base/clock.h"
@@ -11,7 +11,7 @@
 #include "record/perf/ring.h"
 #include "record/perf/stack_map.h"
 
-/* A catcher that has not begun by then is too late. */
+/* By then the thread may have run on. */
 #define CATCH_WINDOW (150 * MICROSECOND)
 
 struct catchers;
@@ -24,6 +24,7 @@ int64_t catchers_stop(struct catchers *catchers);
 struct caught_stack {
     uint8_t *bytes; /* from the sp on; NULL if the sample has none. The caller frees them. */
     size_t size;
+    int64_t read_at; /* the sample's own time if the thread stood still */
 };
 
 /* Ask in order of position, and no sooner than CATCH_WINDOW after the sample. */

@@ -39,7 +39,7 @@ static bool read_rest(void *context, uint64_t address, struct longer_copy *copy)
     struct deep_stacks *deep = context;
     bool is_at_sp = address == deep->sample->registers.value[UNWIND_SP];
     if (deep->caught.bytes && is_at_sp) {
-        *copy = (struct longer_copy){deep->caught.bytes, deep->caught.size, deep->sample->time};
+        *copy = (struct longer_copy){deep->caught.bytes, deep->caught.size, deep->caught.read_at};
         return true;
     }
     int64_t began = clock_now();

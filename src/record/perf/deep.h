@@ -1,7 +1,7 @@
-/* The rest of a stack that goes on past the kernel's copy: one deeper than 64 KiB, or across a page
+/* The rest of a stack that goes on past the kernel's copy: one deeper than 64 KiB, across a page
  * that was never touched, or under a signal handler that has a stack of its own. It comes from a
- * catcher if one got there in time. Otherwise it is read now, and stacks/joining.h judges whether
- * that will do. */
+ * catcher, or else is read now. Of a reading that came late, stacks/joining.h judges whether it
+ * will do. */
 #pragma once
 
 #include "record/perf/allowance.h"
