@@ -7,8 +7,7 @@
 unsigned never_called(const char *text)
 {
     unsigned hash = 0;
-    // NOLINTNEXTLINE(bugprone-macro-repeated-side-effects): repeating them is the point
-    FOUR_TIMES(FOUR_TIMES(FOUR_TIMES(hash = mix(mix(hash, *text), text[1]); text++;)))
+    FOUR_TIMES(FOUR_TIMES(FOUR_TIMES(hash = mix(mix(hash, *text), text[1]); text++;))) // NOLINT
     return hash;
 }
 
