@@ -30,7 +30,7 @@ def reaches_entry(root_first: list[str] | tuple[str, ...]) -> bool:
     if root_first[0] == "[cut]":
         return False
     return any(
-        name in ENTRIES or name.startswith((*GO_ENTRIES, "__libc_start_main"))
+        name in ENTRIES or name.startswith((*GO_ENTRIES, "__libc_start_"))
         for name in root_first[:3]
     )
 
@@ -50,15 +50,17 @@ def report(folder: Path) -> Rows:
     """Stacks that reach the entry; time and memory from the program's exit to the report."""
     yield ["program", "samples", "whole", "perf's", "to report", "perf's", "memory", "perf's"]
     for name in CHOSEN:
-        command = WORKLOADS[name](folder, 8)
+        command = WORKLOADS[name](folder, 7)
         ours = run(RECORD, command, folder, watch_memory=True)
         weights = stacks(folder)
         total = sum(weights.values())
         whole = sum(weight for stack, weight in weights.items() if reaches_entry(stack)) / total
-        theirs = run(PERF_RECORD, command, folder)
+        # perf 6.1 unwinds erratically in the child of a shell, so it runs the program directly. Its
+        # time to the report then leaves out the end of perf record.
+        measure.execute([*PERF_RECORD, *command], folder)
         began = time.monotonic()
         their_peak = measure.execute(PERF_REPORT, folder, True, measure.TIME_LIMIT)
-        their_seconds = theirs.seconds_after + time.monotonic() - began
+        their_seconds = time.monotonic() - began
         over = "over " if their_seconds > measure.TIME_LIMIT else ""
         yield [
             name,
