@@ -59,7 +59,11 @@ install_packages() {
     echo "Installing ${missing[*]}" >&2
     # One source that is down should not stop packages that come from another.
     "${as_root[@]}" apt-get update -qq </dev/null >&2 || true
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -y -qq --no-install-recommends "${missing[@]}" </dev/null >&2 ||
-        name_packages "${missing[@]}"
+    local install=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive
+        apt-get install -y -qq --no-install-recommends)
+    "${install[@]}" "${missing[@]}" </dev/null >&2 && return 0
+    # Nor should one that this release lacks.
+    for entry in "${missing[@]}"; do
+        "${install[@]}" "$entry" </dev/null >&2 || echo "Going on without $entry." >&2
+    done
 }
