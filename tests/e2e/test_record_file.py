@@ -182,7 +182,7 @@ def test_a_file_that_may_not_grow(recorder, subject):
     assert recorder("echo", "ran", preexec_fn=limit, status=1).stdout == ""
     assert files(recorder.work) == []
 
-    size = 160 * 1024
+    size = 320 * 1024
     options = {"options": ["-F", "5000"], "preexec_fn": limit}
     with recorder.start_recording(subject, "service", **options) as process:
         assert any("cut short" in line and "profile.tare" in line for line in process.stderr)

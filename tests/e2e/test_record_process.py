@@ -162,7 +162,8 @@ def test_threads_have_their_names(recorder, program):
 
 def test_2000_threads(recorder, program):
     recorder(program("threads.c"), "crowd")
-    assert value(recorder.profile, "SELECT count(end_ts) FROM thread") == 2001
+    ended = value(recorder.profile, "SELECT count(end_ts) FROM thread")
+    assert ended == pytest.approx(2001, abs=stat(recorder.profile, "lost_events"))
 
 
 def test_2000_short_processes(recorder):

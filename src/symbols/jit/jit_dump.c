@@ -60,16 +60,24 @@ static bool is_text(const char *bytes, size_t size)
     return true;
 }
 
-/* Node 20 frees a file's name before it writes it, which garbles the first bytes. The name of the
- * code ends in "FILE:LINE:COLUMN", so most often it can be had from there. Else gives NULL. */
+/* Where the ":LINE" or ":LINE:COLUMN" at the end of a name begins, or NULL. */
+static const char *position_in(const char *name)
+{
+    const char *last = strrchr(name, ':');
+    const char *before = last ? memrchr(name, ':', (size_t)(last - name)) : NULL;
+    return before && before + 1 + strspn(before + 1, "0123456789") == last ? before : last;
+}
+
+/* Node 18 and 20 free a file's name before they write it, which garbles the first bytes. The name
+ * of the code ends in the file and a position, so most often it can be had from there. Else gives
+ * NULL. */
 static const char *mend_file_name(struct jit_file *file, const struct jit_line *line,
                                   const char *code_name)
 {
     size_t size = line->file_size;
     if (!line->file || is_text(line->file, size))
         return line->file;
-    const char *end = strrchr(code_name, ':');
-    end = end ? memrchr(code_name, ':', (size_t)(end - code_name)) : NULL;
+    const char *end = position_in(code_name);
     size_t intact = size > GARBLED_BYTES ? size - GARBLED_BYTES : 0;
     if (!end || (size_t)(end - code_name) <= size || *(end - size - 1) != ' ' ||
         memcmp(end - intact, line->file + size - intact, intact) != 0)

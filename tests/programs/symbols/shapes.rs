@@ -1,5 +1,4 @@
 // Inlined and generic Rust functions, for the symbolizer to name.
-use std::hint::black_box;
 
 mod geometry {
     pub struct Square(pub u64);
@@ -7,7 +6,7 @@ mod geometry {
     impl Square {
         #[inline(always)]
         pub fn area(&self) -> u64 {
-            std::hint::black_box(self.0) * self.0
+            self.0 * unsafe { std::ptr::read_volatile(&self.0) }
         }
     }
 
@@ -18,6 +17,6 @@ mod geometry {
 }
 
 fn main() {
-    let squares: Vec<_> = (0..black_box(9)).map(geometry::Square).collect();
+    let squares: Vec<_> = (0..9 * std::env::args().count() as u64).map(geometry::Square).collect();
     println!("{}", geometry::total_area(&squares));
 }
