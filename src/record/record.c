@@ -164,14 +164,18 @@ static void stop_sampling(struct recording *recording)
     sampler->methods->free(TAKE(session->sampler));
 }
 
+static bool must_stop_naming(struct supervisor *supervisor)
+{
+    supervisor_poll(supervisor);
+    return supervisor->stop_signal &&
+           clock_now() > supervisor->stop_time + NAMING_TIME_AFTER_SIGNAL;
+}
+
 static bool wait_for_names(struct session *session)
 {
-    struct supervisor *supervisor = session->supervisor;
     while (!sink_wait_for_names(session->sink, clock_now() + PROGRESS_INTERVAL)) {
         session->options->show_progress("reading debug information", -1);
-        supervisor_poll(supervisor);
-        if (supervisor->stop_signal &&
-            clock_now() > supervisor->stop_time + NAMING_TIME_AFTER_SIGNAL)
+        if (must_stop_naming(session->supervisor))
             return false;
     }
     return true;
@@ -182,9 +186,7 @@ static bool show_download(void *context, const char *path, double done)
     struct session *session = context;
     AUTO_FREE char *activity = mem_printf("asking debuginfod about %s", path);
     session->options->show_progress(activity, done);
-    supervisor_poll(session->supervisor);
-    return session->supervisor->stop_signal &&
-           clock_now() > session->supervisor->stop_time + NAMING_TIME_AFTER_SIGNAL;
+    return must_stop_naming(session->supervisor);
 }
 
 static struct error *download_debug_files(struct session *session)

@@ -228,17 +228,6 @@ const struct binary_segment *binary_mapped_segment(const struct binary *binary, 
     return best;
 }
 
-bool binary_offset_to_address(const struct binary *binary, uint64_t offset, uint64_t *address)
-{
-    VECTOR_EACH (segment, &binary->segments) {
-        if (offset - segment->offset < segment->file_size) {
-            *address = offset - segment->offset + segment->address;
-            return true;
-        }
-    }
-    return false;
-}
-
 const struct binary_segment *binary_segment_at(const struct binary *binary, uint64_t address)
 {
     VECTOR_EACH (segment, &binary->segments)

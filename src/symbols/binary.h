@@ -53,8 +53,6 @@ void binary_close(struct binary *binary);
  * X in that mapping is X - segment->offset + segment->address. */
 const struct binary_segment *binary_mapped_segment(const struct binary *binary, uint64_t offset,
                                                    uint64_t length);
-/* Translates through the segment that holds this very byte of the file. */
-bool binary_offset_to_address(const struct binary *binary, uint64_t offset, uint64_t *address);
 /* The segment whose bytes in the file hold the address, or NULL. */
 const struct binary_segment *binary_segment_at(const struct binary *binary, uint64_t address);
 
