@@ -30,9 +30,15 @@ if(TARE_FUZZ)
         target_link_options(${name} PRIVATE -fsanitize=fuzzer)
         # Seeded and counted, so that it gives the same result each time.
         set(runs 500)
-        if(name STREQUAL fuzz_reports) # each input makes a profile and runs every view
-            set(runs 120)
+        if(name MATCHES "reports|whole_files") # each input makes a profile and runs every view
+            set(runs 60)
         endif()
         add_test(NAME ${name} COMMAND ${name} -seed=1 -runs=${runs} -close_fd_mask=3)
+
+        string(REPLACE fuzz_ fuzz/found/ folder ${name})
+        file(GLOB findings CONFIGURE_DEPENDS ${folder}/*)
+        if(findings)
+            add_test(NAME ${name}_findings COMMAND ${name} -timeout=300 -close_fd_mask=3 ${findings})
+        endif()
     endforeach()
 endif()

@@ -2,11 +2,8 @@
  * byte for each of its columns picks a value. */
 #include "analysis/diff/rows.h"
 #include "analysis/query.h"
-#include "analysis/registry.h"
-#include "cli/print/printer.h"
-#include "export/export.h"
 #include "export/svg/difference.h"
-#include "fuzz/fuzz.h"
+#include "fuzz/fuzz_views.h"
 #include "store/format.h"
 
 #include <unistd.h>
@@ -89,31 +86,12 @@ static struct error *write_profile(const char *path, const uint8_t *data, size_t
     return sql_run(db, "COMMIT");
 }
 
-static struct error *discard(void *context, int64_t rank, size_t count, FILE *content)
-{
-    (void)context, (void)rank, (void)count, (void)content;
-    return NULL;
-}
-
 static struct error *run_views(const char *path, const struct request *request,
                                struct printer *printer)
 {
     AUTO(snapshot_close) struct snapshot snapshot = {0};
     TRY(snapshot_open(path, &snapshot));
-    for (const struct analysis *const *view = analyses; *view; view++) {
-        AUTO(report_free) struct report report = {0};
-        struct error *error = analysis_run(*view, &snapshot, request, &report);
-        if (!error)
-            printer_table(printer, &report.table, false);
-        error_free(error);
-    }
-    AUTO(report_free) struct report report = {0};
-    for (const struct exporter *const *each = exporters; *each; each++) {
-        if ((*each)->write_ranks)
-            error_free((*each)->write_ranks(&snapshot, &(struct rank_receiver){.take = discard}));
-        else
-            error_free(export_run(*each, &snapshot, &request->filter, &report, printer->out));
-    }
+    fuzz_views(&snapshot, request, printer);
     return NULL;
 }
 
