@@ -16,7 +16,7 @@ test_packages=(
     g++:g++ gfortran:gfortran clang:clang llvm-symbolizer:llvm ld.lld:lld mold:mold dwz:dwz
     musl-gcc:musl-tools go:golang-go rustc:rustc node:nodejs
     aarch64-linux-gnu-gcc:gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-aarch64:qemu-user
-    libc6-dbg debuginfod:debuginfod eu-addr2line:elfutils strace:strace pgrep:procps
+    libc6-dbg eu-addr2line:elfutils strace:strace pgrep:procps
     sqlite3:sqlite3 xz:xz-utils bwa:bwa zstd:zstd coz:coz-profiler setpriv:util-linux
     perf:linux-perf
     protoc:protobuf-compiler

@@ -1,5 +1,6 @@
 """Runs tare and reads its profiles, as a user would."""
 
+import json
 import os
 import shutil
 import sqlite3
@@ -35,6 +36,17 @@ def run(*command, status=0, timeout=120, **options):
 
 def tare(*arguments, **options):
     return run(TARE, *arguments, **options)
+
+
+def report(*arguments, **options):
+    """The rows of a report, from its JSON."""
+    return json.loads(tare("report", "--json", *arguments, **options).stdout)
+
+
+def line_of(path, text):
+    """The number of the first line that holds the text."""
+    lines = path.read_text().splitlines()
+    return next(number for number, line in enumerate(lines, 1) if text in line)
 
 
 def need(*tools):

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import sqlite3
 import subprocess
 import time
 from contextlib import contextmanager
@@ -46,6 +47,14 @@ class Recorder:
 
 def notes(profile):
     return dict(rows(profile, "SELECT topic, text FROM note"))
+
+
+def is_complete(profile):
+    """False too while the recorder has yet to make it."""
+    try:
+        return value(profile, "SELECT count(*) FROM source WHERE complete") > 0
+    except sqlite3.OperationalError:
+        return False
 
 
 def samples(profile):

@@ -1,6 +1,5 @@
 """OS calls: exact totals, true spans, locks with their holders, and a program that sees nothing."""
 
-import json
 import os
 import re
 import signal
@@ -8,7 +7,7 @@ import time
 from collections import Counter
 
 import pytest
-from harness import PROGRAMS, need, rows, run, stacks, stat, tare, value
+from harness import PROGRAMS, need, report, rows, run, stacks, stat, tare, value
 from recording import Recorder, need_namespaces, notes, root_only, wait_until
 
 EVERY_CALL = ["--call-threshold", "0"]
@@ -72,10 +71,6 @@ def stack_of(profile, callsite):
     return [name for (name,) in rows(profile, sql, callsite)]
 
 
-def report(profile, *arguments):
-    return json.loads(tare("report", *arguments, "--json", profile).stdout)
-
-
 def assert_whole(profile):
     assert stat(profile, "lost_events") == stat(profile, "skipped_records") == 0
     assert not [topic for topic in notes(profile) if topic.startswith("calls")]
@@ -97,9 +92,9 @@ def test_files_have_exact_totals(record, known, work):
     assert totals(profile, "write", "pipe:%") == (2, 0, 17 + len("flushed at the exit\n"))
     assert_whole(profile)
 
-    by_name = {row["name"]: row for row in report(profile, "calls")}
+    by_name = {row["name"]: row for row in report("calls", profile)}
     assert (by_name["pread"]["calls"], by_name["pread"]["top_target"]) == (70, f"{work}/data")
-    by_file = {(row["name"], row["target"]): row for row in report(profile, "calls", "--by=file")}
+    by_file = {(row["name"], row["target"]): row for row in report("calls", profile, "--by=file")}
     assert by_file["write", f"{work}/data"]["bytes"] == 30000
     assert re.search(r" 70 .* 3\.42 KiB +pread +file ", tare("report", "calls", profile).stdout)
 
@@ -174,7 +169,7 @@ def test_short_calls_are_only_summed(beside_perf, known):
 
 def test_locks_say_who_waited_and_who_held(record, known):
     truth = figures(record(known, "locks").stdout)
-    lines = report(record.profile, "locks")
+    lines = report("locks", record.profile)
     assert {line["lock"] for line in lines} == {"table_lock", "cache+0x40"}
 
     def of_table(role, level):
@@ -200,7 +195,7 @@ def test_a_rust_mutex_is_a_lock(beside_perf, work):
     need("rustc")
     run("rustc", "-O", "-g", PROGRAMS / "calls" / "contended.rs", "-o", work / "contended")
     beside_perf(work / "contended")
-    lines = report(beside_perf.profile, "locks")
+    lines = report("locks", beside_perf.profile)
     assert {line["lock"] for line in lines} == {"contended::LEDGER"}
     places = {line["role"]: line["label"] for line in lines if line["level"] == "stack"}
     assert "at contended::wait_for_ledger" in places["waiter"]
@@ -233,7 +228,7 @@ def test_a_wait_that_never_ends_names_the_holder(beside_perf, known):
     holder = figures(beside_perf(known, "deadlock").stdout)["holder"]
     sql = "SELECT target, holder_tid, result FROM os_call WHERE kind = 'lock'"
     assert rows(beside_perf.profile, sql) == [("table_lock", holder, None)]
-    by_role = {line["role"]: line for line in report(beside_perf.profile, "locks") if line["tid"]}
+    by_role = {line["role"]: line for line in report("locks", beside_perf.profile) if line["tid"]}
     assert (by_role["holder"]["tid"], by_role["holder"]["ns"]) == (holder, by_role["waiter"]["ns"])
 
 
@@ -311,7 +306,7 @@ def test_calls_under_the_loaders_lock(record, harm, library):
 def test_another_interposer_gets_every_call(beside_perf, known, library):
     result = beside_perf("env", f"LD_PRELOAD={library}", known, "locks")
     assert figures(result.stdout)["interposed"] == 1003
-    assert report(beside_perf.profile, "locks")[0]["lock"] == "table_lock"
+    assert report("locks", beside_perf.profile)[0]["lock"] == "table_lock"
 
 
 @pytest.mark.parametrize("sanitizer", ["address", "thread"])
@@ -320,7 +315,7 @@ def test_sanitized_programs_run(record, program, sanitizer):
     if record.run(binary, "locks", status=None).returncode != 0:
         pytest.skip("the sanitizer does not run here")
     record(binary, "locks")
-    assert report(record.profile, "locks")[0]["lock"] == "table_lock"
+    assert report("locks", record.profile)[0]["lock"] == "table_lock"
 
 
 def test_only_what_is_asked_for_is_loaded(beside_perf, recorder, harm):
@@ -380,7 +375,7 @@ def test_another_pid_namespace_without_dev_shm(record, known):
     script = f"mount -t tmpfs -o ro,size=4k none /dev/shm && {known} locks"
     record("unshare", "-pfm", "--mount-proc", "sh", "-c", script)
     assert totals(record.profile, "pthread_mutex_lock")[0] >= 1003
-    lines = report(record.profile, "locks")
+    lines = report("locks", record.profile)
     assert lines[0]["lock"] == "table_lock" and "hold_table" in str(lines)
 
 

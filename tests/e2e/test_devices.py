@@ -1,10 +1,9 @@
 """tare record --devices, with a toy runtime whose work is known."""
 
-import json
 import os
 
 import pytest
-from harness import ROOT, rows, run, stacks, stat, tare, value
+from harness import ROOT, report, rows, run, stacks, stat, tare, value
 from recording import notes, wait_until
 
 SAMPLERS = ["perf", "timer"]
@@ -30,10 +29,6 @@ def library(program):
 @pytest.fixture(scope="module")
 def toy(program, library):
     return program("devices/toy_user.c", library)
-
-
-def report(view, profile, *options):
-    return json.loads(tare("report", view, "--json", *options, profile).stdout)
 
 
 def launches(profile):

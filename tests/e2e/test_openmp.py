@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from harness import BUILD, PROGRAMS, rows, value
+from harness import BUILD, PROGRAMS, line_of, rows, value
 from made_profile import report
 from recording import notes
 
@@ -26,11 +26,6 @@ def lines_on_openmp(profile):
     return [text for text in notes(profile).values() if "OpenMP" in text or "--devices" in text]
 
 
-def line_of(function):
-    lines = (PROGRAMS / SOURCE).read_text().splitlines()
-    return next(number for number, line in enumerate(lines, 1) if f"/* {function} */" in line)
-
-
 @pytest.mark.parametrize(("compiler", "variables"), [("clang", {}), ("gcc", ON_LLVM)])
 def test_regions_have_their_places_tasks_and_waits(recorder, program, compiler, variables):
     assert record(recorder, program(SOURCE, "-fopenmp", compiler=compiler), **variables) == OUTPUT
@@ -43,7 +38,8 @@ def test_regions_have_their_places_tasks_and_waits(recorder, program, compiler, 
     }
     for name, row in regions.items():
         # GCC gives some calls of the runtime the line before.
-        assert line_of(name) - int(row["region"].split(":")[1]) in (0, compiler == "gcc")
+        line = line_of(PROGRAMS / SOURCE, f"/* {name} */")
+        assert line - int(row["region"].split(":")[1]) in (0, compiler == "gcc")
         assert row["work_ns"] + row["barrier_ns"] + row["lock_ns"] <= row["ns"]
     assert regions["uneven"]["most_work_ns"] >= 4 * 5_000_000
     assert regions["uneven"]["imbalance_ns"] > 0

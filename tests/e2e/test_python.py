@@ -8,7 +8,7 @@ from collections import Counter
 from functools import cache
 
 import pytest
-from harness import PROGRAMS, ROOT, need, rows, run, share, stacks, stat, tare, value
+from harness import PROGRAMS, ROOT, line_of, need, rows, run, share, stacks, stat, tare, value
 from recording import notes, samples, wait_until, x86_only
 
 DEBIAN = "/usr/bin/python3"
@@ -40,11 +40,6 @@ def setting(python, name):
     return run(python, "-c", script).stdout.strip()
 
 
-def line_of(comment):
-    lines = SOURCE.read_text().splitlines()
-    return next(number for number, line in enumerate(lines, 1) if line.endswith(comment))
-
-
 @pytest.fixture(scope="session")
 def subject(program, program_folder):
     """In a folder whose name is not ASCII."""
@@ -74,7 +69,7 @@ def assert_nest(stack, script, nest=NEST):
     assert len(known) >= 2 + len(nest)
     for (name, _, line), (ending, comment) in zip(known[2:], nest, strict=False):
         assert name.endswith(ending)
-        assert comment is None or line == line_of(comment)
+        assert comment is None or line == line_of(SOURCE, comment)
     below = stack[stack.index(known[0]) :]
     assert not any((name or "").startswith(("_PyEval", "_PyObject")) for name, _, _ in below)
 

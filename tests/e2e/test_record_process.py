@@ -8,7 +8,16 @@ import subprocess
 
 import pytest
 from harness import rows, run, share, stacks, stat, value
-from recording import IS_ROOT, need_namespaces, notes, of_user_code, root_only, samples, wait_until
+from recording import (
+    IS_ROOT,
+    is_complete,
+    need_namespaces,
+    notes,
+    of_user_code,
+    root_only,
+    samples,
+    wait_until,
+)
 from terminal import Terminal
 
 STATE = "ls /proc/self/fd; env; umask; ulimit -Sn; cat; echo error >&2; exit 42"
@@ -18,10 +27,6 @@ SIGNALS = ["grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"]
 @pytest.fixture
 def subject(program):
     return program("subject.c")
-
-
-def is_complete(profile):
-    return value(profile, "SELECT complete FROM source") == 1
 
 
 def test_the_program_starts_as_it_would_alone(recorder):

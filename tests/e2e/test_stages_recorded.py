@@ -5,11 +5,10 @@ import io
 import json
 import os
 import shutil
-import sqlite3
 
 import pytest
 from harness import rows, run, share, stacks, stat, tare, value
-from recording import NOBODY, need_namespaces, notes, root_only, wait_until
+from recording import NOBODY, is_complete, need_namespaces, notes, root_only, wait_until
 from stage_report import HEADER, STATIC, Report, Truth, observe, with_runtime_source, within
 
 SAMPLERS = [["--sampler", "perf"], ["--sampler", "timer"]]
@@ -317,13 +316,6 @@ def test_delay_and_duration_limit_the_totals(recorder, subject):
     assert check_window(recorder.profile) > 0.8e9
     assert spans(recorder.profile, "early") == 0
     assert rows(recorder.profile, "SELECT dur FROM slice WHERE name = 'all'") == [(-1,)]
-
-
-def is_complete(profile):
-    try:
-        return value(profile, "SELECT count(*) FROM source WHERE complete") > 0
-    except sqlite3.OperationalError:
-        return False
 
 
 def test_attaching_gets_the_totals(recorder, program, shared):

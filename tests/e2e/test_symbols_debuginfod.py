@@ -3,15 +3,14 @@
 import os
 import shutil
 import socket
-import subprocess
 import threading
-import time
+from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from harness import need, run, share, stacks
+from harness import run, share, stacks
 from symbol_tools import BINARY_DRIVER, REFUSED, build_id, build_sample
 
 
@@ -34,30 +33,30 @@ def listen_silently():
         yield listener.getsockname()[1]
 
 
-@pytest.fixture(name="server")
-def start_debuginfod(work):
-    """The port of a server, and the binary that it has."""
-    need("debuginfod")
-    (work / "served").mkdir()
-    binary = build_sample(work / "served", "-Wl,--build-id")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = ["debuginfod", "-p", str(port), "-d", work / "index", "-F", binary.parent]
-    environment = {**os.environ, "DEBUGINFOD_URLS": ""}
-    with subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL) as server:
+@contextmanager
+def serving(work, binary):
+    """The port of a server that has the binary, at the paths of debuginfod's protocol."""
+    folder = work / "served" / "buildid" / build_id(binary)
+    folder.mkdir(parents=True)
+    for kind in ["debuginfo", "executable"]:
+        shutil.copy(binary, folder / kind)
+    handler = partial(SimpleHTTPRequestHandler, directory=work / "served")
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever).start()
         try:
-            for attempt in range(300):  # each with a cache of its own, since misses are cached
-                folder = work / f"attempt-{attempt}"
-                folder.mkdir()
-                if fetch(folder, port, build_id(binary), status=None).returncode == 0:
-                    break
-                time.sleep(0.1)
-            yield port, binary
+            yield server.server_port
         finally:
-            server.kill()
+            server.shutdown()
 
 
-def test_a_real_server(work, server):
+@pytest.fixture(name="server")
+def serve_sample(work):
+    binary = build_sample(work, "-Wl,--build-id")
+    with serving(work, binary) as port:
+        yield port, binary
+
+
+def test_files_come_from_a_server(work, server):
     port, binary = server
     identity = build_id(binary)
     assert "larger than the limit" in fetch(work, port, identity, limit=100, status=REFUSED).stderr
@@ -86,20 +85,11 @@ def test_without_the_library(work, silent, monkeypatch):
 
 def test_a_recording_gets_its_names_from_the_server(recorder, program, work):
     binary = program("subject.c")
-    served = work / "served" / "buildid" / build_id(binary)
-    served.mkdir(parents=True)
-    shutil.copy(binary, served / "debuginfo")
     run("strip", binary, "-o", work / "app")
-    handler = partial(SimpleHTTPRequestHandler, directory=work / "served")
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever).start()
-        environment = client_environment(work, server.server_port)
-        try:
-            for options, is_named in [(["--no-debuginfod"], False), ([], True)]:
-                recorder("./app", "late", options=options, env=environment)
-                assert (share(stacks(recorder.profile), "late") > 0.7) == is_named
-        finally:
-            server.shutdown()
+    with serving(work, binary) as port:
+        for options, is_named in [(["--no-debuginfod"], False), ([], True)]:
+            recorder("./app", "late", options=options, env=client_environment(work, port))
+            assert (share(stacks(recorder.profile), "late") > 0.7) == is_named
 
 
 def test_a_recording_outlasts_a_silent_server(recorder, program, work, silent):

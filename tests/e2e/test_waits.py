@@ -1,6 +1,5 @@
 """Waits are checked against the times that the program read from its own clock and from /proc."""
 
-import json
 import re
 import signal
 import sqlite3
@@ -9,7 +8,7 @@ from collections import Counter
 from contextlib import closing
 
 import pytest
-from harness import rows, stacks, stat, tare, value
+from harness import report, rows, stacks, stat, tare, value
 from pytest import approx
 from recording import Recorder, need_namespaces, notes, wait_until, x86_only
 
@@ -44,10 +43,6 @@ def under(weights, *names):
     return sum(ns for stack, ns in weights.items() if set(names) <= set(stack))
 
 
-def report(profile, *options):
-    return json.loads(tare("report", *options, "--json", profile).stdout)
-
-
 def check_sums(profile):
     """Spans tile each life, and every way of adding it up gives the same."""
     lives = rows(profile, "SELECT thread_id, ts, dur, running_ns, runnable_ns FROM thread_life")
@@ -63,7 +58,7 @@ def check_sums(profile):
     life = sum(row[2] for row in lives)
     assert sum(off_cpu(profile).values()) == life - sum(row[3] for row in lives)
     assert sum(stacks(profile, "--metric", "wall").values()) == life
-    assert sum(row["ns"] for row in report(profile, "waits") if row["stack"] is None) == life
+    assert sum(row["ns"] for row in report("waits", profile) if row["stack"] is None) == life
 
 
 def check_kinds(profile, truth, **margin):
@@ -106,7 +101,7 @@ def test_without_perf_events_a_sleeper_is_not_taken_to_run(installed, work, prog
         command = ["unshare", "-Urpf", *command]
     recorder = Recorder(installed, work)
     recorder(*command, options=[*OFF_CPU, "--sampler", "timer"])
-    lines = report(recorder.profile, "waits")
+    lines = report("waits", recorder.profile)
     others = [row for row in lines if row["group"] == "waits: other threads" and not row["stack"]]
     by_state = Counter({row["state"]: row["ns"] for row in others})
     # Without the agent, the brief ones are not seen.
@@ -118,7 +113,7 @@ def test_the_run_queue_after_a_wake_up_is_not_blocked_time(recorder, waits):
     sql = f"SELECT runnable_ns FROM thread_life WHERE thread_id = {MAIN_THREAD}"
     assert truth["delay"] > 50 * MS
     assert value(recorder.profile, sql) == approx(truth["delay"], rel=0.15, abs=40 * MS)
-    hogs = {row["state"] for row in report(recorder.profile, "waits", "--thread", "hog")}
+    hogs = {row["state"] for row in report("waits", recorder.profile, "--thread", "hog")}
     assert {"CPU", "run queue"} <= hogs
 
 
@@ -174,7 +169,7 @@ def test_stacks_from_proc_find_the_frame_pointer(recorder, program, flags):
 def check_stuck(profile):
     """The one thread that never gets its lock is named before the twenty that have no work."""
     check_sums(profile)
-    sums = [row for row in report(profile, "waits") if row["percent"] > 50 and row["stack"]]
+    sums = [row for row in report("waits", profile) if row["percent"] > 50 and row["stack"]]
     by_group = {row["group"]: row for row in sums}
     stuck = by_group["waits: stuck"]
     assert stuck["state"] == "lock" and "wait_for_ever;in_lock" in stuck["stack"]
@@ -215,8 +210,8 @@ def test_a_wait_that_goes_on_survives_a_killed_recorder(recorder, waits):
 
 
 def check_filters_colours_and_damage(profile):
-    assert {row["state"] for row in report(profile, "waits", "--focus", "[wait: lock]")} == {"lock"}
-    assert {row["group"] for row in report(profile, "waits", "--thread", "helper")} == {
+    assert {row["state"] for row in report("waits", profile, "--focus", "[wait: lock]")} == {"lock"}
+    assert {row["group"] for row in report("waits", profile, "--thread", "helper")} == {
         "waits: helper"
     }
     lives = {
@@ -225,7 +220,7 @@ def check_filters_colours_and_damage(profile):
             profile, "SELECT tid, dur FROM thread_life, os_thread WHERE id = thread_id"
         )
     }
-    top = report(profile, "top", "--metric", "wall", "--by", "thread")
+    top = report("top", profile, "--metric", "wall", "--by", "thread")
     assert {row["tid"]: row["self"] for row in top} == lives
 
     svg = tare("export", "--to", "svg", "--metric", "wall", profile).stdout
