@@ -9,6 +9,7 @@ from contextlib import closing
 import made_ascend
 import pytest
 from harness import rows, stacks, tare, value
+from made_cuda import Process
 from made_hprof import OBJECT, Dump
 from made_profile import MadeProfile, frame, random_profile
 
@@ -138,6 +139,19 @@ def test_merging_imports_equals_importing_together(tmp_path):
 def change(profile, sql):
     with closing(sqlite3.connect(profile)) as db:
         db.executescript(sql)
+
+
+def test_a_marker_keeps_what_is_known_of_it(tmp_path):
+    profiles = [tmp_path / "first.tare", tmp_path / "second.tare"]
+    for number, profile in enumerate(profiles):
+        process = Process()
+        with process.inside(profile.stem):
+            process.launch("kernel", 10)
+        tare("import", "-o", profile, process.write(tmp_path / "trace.json"))
+        named = f"SELECT id, {number} FROM slice WHERE name = '{profile.stem}'"
+        change(profile, f"INSERT INTO marker (span_id, range_id) {named}")
+    ranges = "SELECT name, range_id FROM marker JOIN slice ON id = span_id ORDER BY range_id"
+    assert rows(merge(tmp_path, *profiles), ranges) == [("first", 0), ("second", 1)]
 
 
 def test_another_rate_is_weighed_at_the_first(tmp_path):

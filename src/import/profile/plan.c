@@ -26,15 +26,6 @@ static const struct {
     {"transfer", "collective_number", COLUMN_SCOPED, "source"},
 };
 
-/* A side table's key is the id of the row that it says more about. */
-static const struct {
-    const char *table, *owner;
-} side_tables[] = {
-    {"device_work", "span"},
-    {"collective", "span"},
-    {"gpu_lane", "lane"},
-};
-
 /* The rows that every profile starts with are left out. */
 static const struct {
     const char *table, *verb, *condition;
@@ -50,10 +41,6 @@ static const struct {
 
 struct id_space *merge_plan_space(struct merge_plan *plan, const char *name)
 {
-    for (size_t i = 0; i < COUNT_OF(side_tables); i++) {
-        if (strcmp(name, side_tables[i].table) == 0)
-            name = side_tables[i].owner;
-    }
     bool is_new;
     uint32_t place = intern_text(&plan->space_names, name, &is_new);
     if (is_new) {
