@@ -7,10 +7,9 @@ WHERE source_id NOT IN (SELECT source_id FROM job_step WHERE dur >= 0)
 GROUP BY source_id
 UNION ALL
 SELECT source_id, NULL, max(ts + dur) - min(ts)
-FROM collective
+FROM host_collective
 CROSS JOIN span ON span.id = span_id
 CROSS JOIN lane ON lane.id = lane_id
-WHERE wait_ts NOT NULL
-  AND source_id NOT IN (SELECT source_id FROM job_step WHERE dur >= 0)
+WHERE source_id NOT IN (SELECT source_id FROM job_step WHERE dur >= 0)
   AND source_id NOT IN (SELECT source_id FROM device_total JOIN device ON device.id = device_id)
 GROUP BY source_id;

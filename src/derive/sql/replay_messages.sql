@@ -2,8 +2,6 @@
 SELECT device.source_id, wait_ts, 0, span_id, work.launch_id, span.name_id, operation_id,
        (SELECT meeting FROM collective_meeting WHERE span_id = span.id), work.bytes,
        peer = (SELECT rank FROM source WHERE source.id = device.source_id)
-FROM collective
-CROSS JOIN device_work work USING (span_id)
+FROM host_collective work
 CROSS JOIN span ON span.id = work.span_id
-CROSS JOIN device ON device.id = work.device_id
-WHERE wait_ts IS NOT NULL;
+CROSS JOIN device ON device.id = work.device_id;

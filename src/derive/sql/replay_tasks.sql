@@ -6,5 +6,5 @@ FROM device_work work
 CROSS JOIN span ON span.id = work.span_id
 CROSS JOIN lane ON lane.id = span.lane_id
 WHERE work.form IN (0, 1, 2)
-   OR (work.form = 4 AND (SELECT wait_ts FROM collective WHERE span_id = span.id) IS NULL)
+   OR (work.form = 4 AND NOT EXISTS (SELECT * FROM host_collective WHERE span_id = span.id))
 ORDER BY work.span_id;

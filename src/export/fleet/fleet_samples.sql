@@ -1,11 +1,5 @@
 -- A source's first bucket starts when it does, so that times tell short recordings apart.
-, stage_path(id, path) AS (
-    SELECT stage.id, value FROM stage JOIN string ON string.id = name_id WHERE parent_id IS NULL
-    UNION ALL
-    SELECT stage.id, path || '/' || value
-    FROM stage_path JOIN stage ON parent_id = stage_path.id JOIN string ON string.id = name_id
-),
-owner AS (
+, owner AS (
     SELECT os_thread.id, source_clock.id AS source, epoch_ns, start_ns,
            os_process.name AS process, os_thread.name AS thread
     FROM os_thread

@@ -84,6 +84,12 @@ CREATE TABLE collective (
     wait_ts INTEGER
 );
 
+-- The collectives and messages in which the host itself communicates. Their device stands for it.
+CREATE VIEW host_collective AS
+SELECT collective.*, work.device_id, work.launch_id, work.bytes
+FROM collective CROSS JOIN device_work work USING (span_id)
+WHERE wait_ts NOT NULL;
+
 -- A step of a collective, whose size is its work's bytes.
 CREATE TABLE transfer (
     span_id INTEGER PRIMARY KEY REFERENCES device_work,
