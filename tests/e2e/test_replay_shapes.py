@@ -69,12 +69,23 @@ def stream_for_each_request(kernel=50):
     return process
 
 
+def frames_with_a_waiting_present(kernel=600):
+    """The driver shows a frame for 300 us after it is drawn."""
+    process = Process()
+    for _ in range(10):
+        process.launch("draw", kernel)
+        process.call("vkQueuePresentKHR", process.drained() - process.now + 300)
+        process.work("physics", 100)
+    return process
+
+
 @pytest.mark.parametrize(
     ("program", "subject", "halved"),
     [
         (split_model, "kernel=first", 1000),
         (graph_decoding, "host", 200),
         (blocking_launches, "kernel", 50),
+        (frames_with_a_waiting_present, "kernel", 300),
         (stream_for_each_request, "kernel=^kernel", 25),
     ],
 )

@@ -1,7 +1,7 @@
 #include "analysis/devices/hosts.h"
 
 #include "analysis/resources.h"
-#include "derive/blocking.h"
+#include "derive/runtime_calls.h"
 #include "store/devices.h"
 
 enum { LANE, TS, DUR, NAME, ROLE };
@@ -84,7 +84,7 @@ static bool is_telling(const char *name)
 
 static void enter_call(struct doing *doing, uint32_t name, enum blocking blocking, int64_t dur)
 {
-    bool stands_out = dur >= LEAST_NAMED_CALL || call_may_block(blocking, dur);
+    bool stands_out = dur >= LEAST_NAMED_CALL || blocking != BLOCKS_NEVER;
     if (doing->call == NO_NAME && (doing->operator_name == NO_NAME || stands_out))
         doing->call = name;
     doing->synchronises |= blocking == BLOCKS_TO_SYNCHRONISE;
@@ -109,7 +109,7 @@ static void enter_framework(const struct job *job, struct doing *doing, uint32_t
         doing->marker = name;
 }
 
-static void add_call(const struct job *job, struct hosts *hosts, const uint8_t *blockings,
+static void add_call(const struct job *job, struct hosts *hosts, const struct runtime_call *calls,
                      sqlite3_stmt *row)
 {
     struct thread_doings *thread = find_thread(hosts, sqlite3_column_int64(row, LANE));
@@ -121,8 +121,10 @@ static void add_call(const struct job *job, struct hosts *hosts, const uint8_t *
     uint32_t name = job_column_name(job, row, NAME), number = current_doing(thread);
     const struct doing outer = hosts_doing(hosts, number);
     struct doing doing = outer;
+    enum blocking blocking =
+        role == ROLE_RUNTIME ? blocking_of(calls[name], end - start) : BLOCKS_NEVER;
     if (role == ROLE_RUNTIME)
-        enter_call(&doing, name, blockings[name], end - start);
+        enter_call(&doing, name, blocking, end - start);
     else
         enter_framework(job, &doing, name, role);
     if (memcmp(&doing, &outer, sizeof doing) != 0)
@@ -130,7 +132,7 @@ static void add_call(const struct job *job, struct hosts *hosts, const uint8_t *
     vector_push(&thread->open, {end, number});
     note_change(thread, start);
     bool is_in_blocked = thread->blocked.count > 0 && vector_last(&thread->blocked).end >= end;
-    if (role == ROLE_RUNTIME && call_may_block(blockings[name], end - start) && !is_in_blocked)
+    if (blocking != BLOCKS_NEVER && !is_in_blocked)
         vector_push(&thread->blocked, {start, end, number});
     hosts->has_calls = true;
     hosts->has_python |= role == ROLE_PYTHON;
@@ -140,14 +142,14 @@ struct error *hosts_read(const struct job *job, struct hosts *hosts)
 {
     hosts_number(hosts, (struct doing){0});
     TRY(read_lanes(job, hosts));
-    AUTO_FREE uint8_t *blockings = mem_alloc(job->names.keys.count, sizeof *blockings);
+    AUTO_FREE struct runtime_call *calls = mem_alloc(job->names.keys.count, sizeof *calls);
     for (uint32_t name = 0; name < job->names.keys.count; name++)
-        blockings[name] = (uint8_t)blocking_of(job_text(job, name));
+        calls[name] = runtime_call_of(job_text(job, name));
     AUTO_FINALIZE sqlite3_stmt *row = NULL;
     struct error *error;
     TRY(sql_prepare(job->snapshot->db, analysis_host_calls_sql, &row));
     while (sql_next_row(row, &error))
-        add_call(job, hosts, blockings, row);
+        add_call(job, hosts, calls, row);
     VECTOR_EACH (thread, &hosts->threads)
         close_calls(thread, INT64_MAX);
     return error;

@@ -3,7 +3,7 @@
 #include "analysis/devices/kernel_names.h"
 #include "analysis/devices/sightings.h"
 #include "analysis/devices/tasks.h"
-#include "derive/blocking.h"
+#include "derive/runtime_calls.h"
 
 /* A task whose launch returned this long before the device fell idle was queued. */
 #define LEAST_QUEUED (10 * MICROSECOND)

@@ -2,7 +2,7 @@
 
 #include "analysis/devices/host_parts.h"
 #include "analysis/resources.h"
-#include "derive/blocking.h"
+#include "derive/runtime_calls.h"
 
 enum { MOST_RANKS = 1 << 24 };
 

@@ -4,6 +4,7 @@ void builder_free(struct builder *builder)
 {
     sqlite3_finalize(builder->find_string);
     map_free(&builder->names);
+    vector_free(&builder->traits);
     interner_free(&builder->activities);
     interner_free(&builder->scopes);
     vector_free(&builder->calls);
@@ -20,6 +21,15 @@ void builder_free(struct builder *builder)
     map_free(&builder->stream_places);
 }
 
+uint32_t builder_add_name(struct builder *builder, const char *text)
+{
+    bool is_new;
+    uint32_t name = intern_text(&builder->graph->names, text, &is_new);
+    if (is_new)
+        vector_push(&builder->traits, runtime_call_of(text));
+    return name;
+}
+
 struct error *builder_name(struct builder *builder, sqlite3_stmt *row, int column, uint32_t *name)
 {
     int64_t string_id = sql_column_number(row, column);
@@ -29,7 +39,7 @@ struct error *builder_name(struct builder *builder, sqlite3_stmt *row, int colum
         sqlite3_bind_int64(builder->find_string, 1, string_id);
         TRY(sql_step(builder->find_string, &has_row));
         const char *text = has_row ? sql_column_text(builder->find_string, 0) : NULL;
-        known->number = text ? intern_text(&builder->graph->names, text, NULL) : NO_ID;
+        known->number = text ? builder_add_name(builder, text) : NO_ID;
         sqlite3_reset(builder->find_string);
     }
     *name = (uint32_t)known->number;

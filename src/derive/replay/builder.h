@@ -1,12 +1,9 @@
 /* Making a job's graph from a profile. Internal to this folder. */
 #pragma once
 
-#include "derive/blocking.h"
 #include "derive/replay/graph.h"
+#include "derive/runtime_calls.h"
 #include "store/devices.h"
-
-/* Times are counted from the profile's start, and rows further from it than this are left out. */
-#define REPLAY_LATEST (INT64_C(1) << 61)
 
 struct call {
     int64_t span_id, correlation;
@@ -72,7 +69,8 @@ struct builder {
     struct job_graph *graph;
     int64_t first_step, last_step, origin;
     sqlite3_stmt *find_string;
-    struct map names; /* by the string's id */
+    struct map names;                   /* by the string's id */
+    VECTOR(struct runtime_call) traits; /* by name */
     struct interner activities, scopes;
 
     VECTOR(struct call) calls; /* in order of span */
@@ -89,6 +87,7 @@ struct builder {
 /* builder.c */
 
 void builder_free(struct builder *builder);
+uint32_t builder_add_name(struct builder *builder, const char *text);
 /* Of a string's id in a column; NO_ID for NULL. */
 MUST_CHECK struct error *builder_name(struct builder *builder, sqlite3_stmt *row, int column,
                                       uint32_t *name);
@@ -108,6 +107,18 @@ void builder_wait(struct builder *builder, uint32_t from, uint32_t to, enum acti
 static inline int64_t node_ts(const struct builder *builder, uint32_t node)
 {
     return builder->graph->nodes.items[node].ts;
+}
+
+static inline bool name_has_trait(const struct builder *builder, uint32_t name,
+                                  enum call_trait trait)
+{
+    return name != NO_ID && builder->traits.items[name].traits & trait;
+}
+
+static inline enum blocking call_blocking(const struct builder *builder, const struct call *call)
+{
+    int64_t dur = node_ts(builder, call->end) - node_ts(builder, call->start);
+    return call->name == NO_ID ? BLOCKS_NEVER : blocking_of(builder->traits.items[call->name], dur);
 }
 
 static inline uint32_t node_rank(const struct builder *builder, uint32_t node)

@@ -7,11 +7,6 @@
 
 enum { WAIT_KIND, WAIT_DEVICE, OWN_STREAM, AWAITED_STREAM, RECORD_CORRELATION, WAITING_CALL };
 
-static bool is_named(const struct builder *builder, const struct call *call, const char *part)
-{
-    return strstr(job_graph_name(builder->graph, call->name), part) != NULL;
-}
-
 static void add_known_wait(struct builder *builder, sqlite3_stmt *row, const struct map *records)
 {
     struct call *call = hosts_find_call(builder, sql_column_number(row, WAITING_CALL));
@@ -50,11 +45,10 @@ static struct error *add_known_waits(struct builder *builder)
     VECTOR_EACH (call, &builder->calls) {
         if (call->correlation == NO_NUMBER)
             continue;
-        /* Its event marks the end of its own work. */
-        bool launches = is_named(builder, call, "vkQueueSubmit");
-        if (launches || is_named(builder, call, "EventRecord"))
+        bool is_at_end = name_has_trait(builder, call->name, CALL_RECORDS_AT_END);
+        if (is_at_end || name_has_trait(builder, call->name, CALL_RECORDS_AT_START))
             map_insert(&records, (uint64_t)call->correlation, NULL)->number =
-                node_ts(builder, launches ? call->end : call->start);
+                node_ts(builder, is_at_end ? call->end : call->start);
     }
     AUTO_FINALIZE sqlite3_stmt *row = NULL;
     struct error *error;

@@ -1,7 +1,5 @@
 #include "derive/replay/graph.h"
 
-#include "derive/replay/builder.h"
-
 const char *const activity_kind_names[ACTIVITY_KINDS] = {
     [ACTIVITY_HOST] = "host",
     [ACTIVITY_RUNTIME] = "runtime call",

@@ -6,6 +6,9 @@
 #include "store/sql.h"
 #include "store/value.h"
 
+/* Times are counted from the profile's start, and rows further from it than this are left out. */
+#define REPLAY_LATEST (INT64_C(1) << 61)
+
 enum activity_kind {
     ACTIVITY_HOST, /* an operator's own time, or code that no span names */
     ACTIVITY_RUNTIME,

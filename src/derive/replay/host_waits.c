@@ -12,7 +12,7 @@ enum { WAKING_PART = 20 };
 
 bool call_synchronises(const struct builder *builder, const struct call *call)
 {
-    return blocking_of(job_graph_name(builder->graph, call->name)) >= BLOCKS_TO_FREE;
+    return call_blocking(builder, call) >= BLOCKS_TO_FREE;
 }
 
 /* A call whose cause was over before it began spent its time on something else. */
@@ -69,8 +69,7 @@ static void infer_for_call(struct builder *builder, const struct call *call)
         return;
     const struct task *task = &builder->tasks.items[call->own_task];
     int64_t done = node_ts(builder, task->end);
-    bool may_block =
-        call_may_block(blocking_of(job_graph_name(builder->graph, call->name)), end - start);
+    bool may_block = call_blocking(builder, call) != BLOCKS_NEVER;
     /* As with CUDA_LAUNCH_BLOCKING. */
     bool holds_task = done <= end && done - node_ts(builder, task->start) > (end - start) / 2;
     if (holds_task || (may_block && done <= end + CLOCK_TOLERANCE))

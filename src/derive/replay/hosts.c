@@ -115,9 +115,9 @@ struct error *hosts_load(struct builder *builder)
             TRY(builder_name(builder, row, 7, &call.name));
         }
         /* Starting and stopping MPI are no part of the job. */
-        const char *name = job_graph_name(builder->graph, call.name);
-        open_call(builder, call, starts_with(name, "MPI_Init") ? end : start,
-                  strcmp(name, "MPI_Finalize") == 0 ? start : end);
+        open_call(builder, call,
+                  name_has_trait(builder, call.name, CALL_STARTS_RUNTIME) ? end : start,
+                  name_has_trait(builder, call.name, CALL_STOPS_RUNTIME) ? start : end);
     }
     for (uint32_t place = 0; place < builder->threads.count; place++) {
         close_calls(builder, place, INT64_MAX);

@@ -115,7 +115,7 @@ static bool needs_all(const struct builder *builder, const struct message *messa
     switch (message->operation) {
     case OPERATION_SEND:
         return message->bytes > NEVER_EAGER_BYTES ||
-               strcasestr(job_graph_name(builder->graph, message->name), "ssend");
+               name_has_trait(builder, message->name, CALL_AWAITS_RECEIVER);
     case OPERATION_REDUCE:
     case OPERATION_GATHER:
         return message->is_root;
@@ -226,7 +226,7 @@ static void name_computing(struct builder *builder, const struct call *call, uin
     union map_value *name = map_insert(names, call->name, &is_new);
     if (is_new) {
         AUTO_FREE char *text = mem_printf("before %s", job_graph_name(graph, call->name));
-        name->number = intern_text(&graph->names, text, NULL);
+        name->number = builder_add_name(builder, text);
     }
     graph->edges.items[place].activity =
         builder_activity(builder, ACTIVITY_HOST, (uint32_t)name->number, before.scope);

@@ -63,7 +63,7 @@ static uint32_t launch_moment(const struct builder *builder, const struct call *
     bool is_work = end - node_ts(builder, launch->start) >= LEAST_BLOCKED &&
                    node_ts(builder, task->start) >= end - CLOCK_TOLERANCE &&
                    node_ts(builder, task->end) > end &&
-                   blocking_of(job_graph_name(builder->graph, launch->name)) == BLOCKS_NEVER;
+                   call_blocking(builder, launch) == BLOCKS_NEVER;
     return is_work ? launch->end : launch->start;
 }
 
