@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import time
 from collections import Counter
@@ -238,12 +239,29 @@ def test_ledgers_are_reused(record, known):
     assert stat(record.profile, "skipped_records") == 0
 
 
-@pytest.mark.parametrize("mode", ["errors", "odd_locks", "small_stacks", "old_conditions"])
+@pytest.mark.parametrize(
+    "mode", ["errors", "seven_arguments", "odd_locks", "small_stacks", "old_conditions"]
+)
 def test_the_program_is_unharmed(record, harm, mode):
     record.run(harm, mode)
     record(harm, mode, options=EVERY_CALL)
     assert value(record.profile, "SELECT count(callsite_id) FROM os_call") > 0
     assert_whole(record.profile)
+
+
+def test_locks_work_where_libc_cannot_try_them(installed, work, harm):
+    """As before glibc 2.34, in a program without libpthread."""
+    tare_copy = work / "bin" / "tare"
+    agent = work / "lib" / "tare" / "libtare-calls.so"
+    for copy in [tare_copy, agent]:
+        copy.parent.mkdir(parents=True)
+        shutil.copy(installed.parents[1] / copy.relative_to(work), copy)
+    code = agent.read_bytes()
+    assert b"pthread_mutex_trylock\0" in code
+    agent.write_bytes(code.replace(b"pthread_mutex_trylock\0", b"pthread_mutex_nothing\0"))
+    recorder = Recorder(tare_copy, work)
+    recorder(harm, "odd_locks", options=["--os-calls"])
+    assert totals(recorder.profile, "pthread_mutex_lock")[0] > 0
 
 
 @pytest.mark.parametrize(("mode", "status"), [("urgent", 0), ("state", 42)])

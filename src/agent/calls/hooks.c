@@ -40,10 +40,18 @@ struct outcome hook_judge(enum verdict verdict, long result)
     }
 }
 
+static inline long pass_on_all(struct hook *hook, const long *arguments)
+{
+    if (!hook->takes_seven)
+        return hook_pass_on(hook, arguments);
+    return hook_next(hook)(arguments[0], arguments[1], arguments[2], arguments[3], arguments[4],
+                           arguments[5], arguments[6]);
+}
+
 long hook_run(struct hook *hook, const long *arguments)
 {
     if (!calls_are_recorded())
-        return hook_pass_on(hook, arguments);
+        return pass_on_all(hook, arguments);
     int fd = (int)arguments[0];
     struct call call = {.id = hook->id, .function = hook_next(hook)};
     if (hook->subject == ON_FD)
@@ -54,7 +62,7 @@ long hook_run(struct hook *hook, const long *arguments)
         call.path = (const char *)arguments[hook->subject == ON_PATH_AT];
 
     call_begin(&call);
-    long result = hook_pass_on(hook, arguments);
+    long result = pass_on_all(hook, arguments);
     call_stop_clock(&call);
     struct outcome outcome = hook_judge(hook->verdict, result);
     if (hook->then && !outcome.has_failed)

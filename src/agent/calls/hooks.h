@@ -1,5 +1,6 @@
 /* Hooks that are described rather than written. On both processors the first six integers and
- * pointers of a call travel in registers, variadic or not, so one body serves every signature. */
+ * pointers of a call travel in registers, variadic or not, so one body serves every signature with
+ * no more than those. A function that takes seven needs TIMED_SEVEN. */
 #pragma once
 
 #include "agent/calls/call.h"
@@ -31,6 +32,7 @@ struct hook {
     enum wire_call id;
     enum subject subject;
     enum verdict verdict;
+    bool takes_seven;
     /* For more to do after a call that did not fail. May be NULL. */
     void (*then)(struct call *call, struct outcome *outcome, const long *arguments);
     void *_Atomic next;
@@ -63,14 +65,25 @@ long hook_run(struct hook *hook, const long *arguments);
         return runner(&(hook), (const long[HOOK_ARGUMENTS]){a, b, c, d, e, f});                    \
     }
 
-/* HOOK_WITH(runner, open64, open, ON_PATH, GIVES_STATUS, .then = ...) */
-#define HOOK_WITH(runner, name, counts_as, on, ...)                                                \
+#define DESCRIBE_HOOK(name, counts_as, on, ...)                                                    \
     static struct hook name##_hook = {                                                             \
-        .symbol = #name, .id = WIRE_CALL_##counts_as, .subject = on, .verdict = __VA_ARGS__};      \
+        .symbol = #name, .id = WIRE_CALL_##counts_as, .subject = on, .verdict = __VA_ARGS__};
+
+/* HOOK_WITH(runner, open64, open, ON_PATH, GIVES_STATUS, .then = ...) */
+#define HOOK_WITH(runner, name, ...)                                                               \
+    DESCRIBE_HOOK(name, __VA_ARGS__)                                                               \
     DEFINE_HOOK(name, runner, name##_hook)
 
 #define TIMED_AS(name, counts_as, ...) HOOK_WITH(hook_run, name, counts_as, __VA_ARGS__)
 #define TIMED(name, ...) TIMED_AS(name, name, __VA_ARGS__)
+#define TIMED_SEVEN(name, ...)                                                                     \
+    DESCRIBE_HOOK(name, __VA_ARGS__, .takes_seven = true)                                          \
+    HOOK long hook_##name(long a, long b, long c, long d, long e, long f, long g) __asm__(#name);  \
+    long hook_##name(long a, long b, long c, long d, long e, long f, long g)                       \
+    {                                                                                              \
+        return hook_run(&name##_hook, (const long[]){a, b, c, d, e, f, g});                        \
+    }
+
 /* For one that is not timed. */
 #define WATCHED(runner, name)                                                                      \
     static struct hook name##_hook = {.symbol = #name};                                            \

@@ -33,15 +33,14 @@ static bool is_part_of_libc(const struct link_map *object)
     return wire_after_prefix(name, "libc.so") || wire_after_prefix(name, "libpthread.so");
 }
 
-/* A library that stands between the agent and libc must get the call that the program made. */
+/* A library that stands between the agent and libc must get the call that the program made. And
+ * before glibc 2.34, a program without libpthread has functions to lock with, but none to try. */
 void locks_start(void)
 {
     static const char *const names[] = {"pthread_mutex_lock", "pthread_rwlock_rdlock",
                                         "pthread_spin_lock", "mtx_lock"};
-    const struct link_map *object = next_first_object();
-    while (object && object->l_ld != _DYNAMIC)
-        object = object->l_next;
-    may_try = true;
+    const struct link_map *object = next_own_object();
+    may_try = NEXT_LAZY(pthread_mutex_trylock);
     while (object && (object = object->l_next) && !is_part_of_libc(object)) {
         for (size_t i = 0; i < sizeof names / sizeof *names; i++)
             may_try = may_try && !next_in_object(object, names[i]);

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <netdb.h>
 #include <setjmp.h>
 #include <spawn.h>
 #include <stddef.h>
@@ -49,6 +50,24 @@ static void errors(void)
     umask(0);
     CHECK(fstat(open("made", O_CREAT | O_WRONLY, 0641), &status) == 0);
     CHECK((status.st_mode & 0777) == 0641 && unlink("made") == 0);
+}
+
+ssize_t __recvfrom_chk(int fd, void *bytes, size_t size, size_t room, int flags,
+                       __SOCKADDR_ARG from, socklen_t *length);
+
+/* The last does not travel in a register on x86-64. */
+static void seven_arguments(void)
+{
+    struct sockaddr_in address = {AF_INET, htons(22), {htonl(INADDR_LOOPBACK)}, {0}};
+    char host[64], service[64];
+    CHECK(getnameinfo((struct sockaddr *)&address, sizeof address, host, sizeof host, service,
+                      sizeof service, NI_NUMERICHOST | NI_NUMERICSERV) == 0);
+    CHECK(strcmp(host, "127.0.0.1") == 0 && strcmp(service, "22") == 0);
+
+    int ends[2];
+    socklen_t length = sizeof address;
+    CHECK(socketpair(AF_UNIX, SOCK_DGRAM, 0, ends) == 0 && write(ends[0], "x", 1) == 1);
+    CHECK(__recvfrom_chk(ends[1], host, 1, sizeof host, 0, &address, &length) == 1 && length == 0);
 }
 
 static void *die_holding(void *mutex)
@@ -339,4 +358,4 @@ static void signals(void)
 
 MAIN(MODE(errors), MODE(odd_locks), MODE(cancellation), MODE(jumps), MODE(handlers),
      MODE(small_stacks), MODE(children), MODE(descriptors), MODE(loading), MODE(old_conditions),
-     MODE(signals), MODE(sandboxes))
+     MODE(signals), MODE(sandboxes), MODE(seven_arguments))
