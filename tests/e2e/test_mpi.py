@@ -36,12 +36,7 @@ def environment_in(folder):
     return {**os.environ, **LOCAL_ONLY, "HOME": str(folder), "TMPDIR": str(folder)}
 
 
-def launch(
-    recorder,
-    family,
-    ranks,
-    *command,
-):
+def launch(recorder, family, ranks, *command):
     """Returns the job's profile, and its sorted output."""
     need(LAUNCHERS[family][0])
     environment = environment_in(recorder.work)
@@ -163,6 +158,15 @@ def test_a_lone_rank_needs_no_launcher_and_keeps_the_call_that_it_never_left(rec
     recorder(binary, options=["--devices"], env=environment_in(recorder.work), status=3)
     found = parts(recorder.profile, "SELECT name, peer, end_ts < ts FROM part ORDER BY ts")
     assert found == [("MPI_Barrier", None, 0), ("MPI_Recv", 0, 1)]
+
+
+def test_a_freed_communicator_lasts_as_long_as_its_requests_and_no_longer(recorder, program):
+    binary = program("parallel/many_communicators.c", compiler="mpicc.openmpi")
+    result = recorder(binary, options=["--devices"], env=environment_in(recorder.work))
+    assert int(result.stdout) < 50
+    by_group = """SELECT count(*) AS parts FROM collective JOIN string ON string.id = operation_id
+                  WHERE value IN ('send', 'recv') GROUP BY group_id"""
+    assert rows(recorder.profile, by_group) == [(8,)] * 550
 
 
 def test_an_unknown_library_gets_one_line_and_its_own_results(recorder, program):

@@ -22,6 +22,7 @@ struct route {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct table communicators, groups;
 static struct communicator *_Atomic world;
+static struct entry *unused;
 static size_t route_count;
 
 static uint64_t hash_members(const int *members, int count)
@@ -73,7 +74,9 @@ static uint64_t hash_own_side(mpi_word handle)
 static struct communicator *add(struct communicator made, uint64_t hash, int *members)
 {
     struct group *group = find_group(hash, members);
-    struct communicator *added = group ? malloc(sizeof *added) : NULL;
+    if (!group)
+        return NULL;
+    struct communicator *added = table_take_spare(&unused, sizeof *added);
     if (!added)
         return NULL;
     char name[32];
@@ -90,6 +93,7 @@ static struct communicator *add(struct communicator made, uint64_t hash, int *me
 static struct communicator *introduce(mpi_word handle)
 {
     struct communicator made = {.by_handle.key = handle,
+                                .users = 1,
                                 .own_rank = library_own_rank(handle),
                                 .is_between_groups = library_is_between_groups(handle)};
     int *members = library_members(handle, made.is_between_groups, &made.size);
@@ -134,9 +138,27 @@ struct communicator *communicator_of(mpi_word handle)
 void communicator_forget(mpi_word handle)
 {
     pthread_mutex_lock(&lock);
-    const struct entry *found = table_find(&communicators, handle, NULL);
+    struct communicator *found = table_find(&communicators, handle, NULL);
     if (found)
-        table_remove(&communicators, found);
+        table_remove(&communicators, &found->by_handle);
+    pthread_mutex_unlock(&lock);
+    communicator_drop(found);
+}
+
+void communicator_keep(struct communicator *communicator)
+{
+    if (communicator)
+        communicator->users++;
+}
+
+void communicator_drop(struct communicator *communicator)
+{
+    if (!communicator || --communicator->users > 0)
+        return;
+    pthread_mutex_lock(&lock);
+    route_count -= communicator->routes.count;
+    table_free(&communicator->routes);
+    table_put_spare(&unused, &communicator->by_handle);
     pthread_mutex_unlock(&lock);
 }
 

@@ -8,9 +8,11 @@
 
 struct group;
 
-/* It lasts for good, as requests may outlive its handle. */
+/* Its memory is used again for another, and never freed: a call that is still in the library when
+ * another thread frees the handle can then only be told wrongly. */
 struct communicator {
     struct entry by_handle;
+    atomic_int users; /* its handle, and the requests that may outlive that */
     const struct group *peers;
     wire_text_id name, ranks_text;
     int size, own_rank; /* the size is that of the other group, if it has two */
@@ -25,6 +27,10 @@ struct communicator *communicator_of(mpi_word handle);
 /* The same for any handle. NULL if it has not been seen. */
 struct communicator *communicator_known(mpi_word handle);
 void communicator_forget(mpi_word handle);
+
+/* Both take NULL. */
+void communicator_keep(struct communicator *communicator);
+void communicator_drop(struct communicator *communicator);
 
 /* WIRE_NONE for what is no rank of the communicator, or none of this job. */
 int32_t communicator_world_rank(const struct communicator *communicator, int rank);

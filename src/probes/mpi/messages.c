@@ -2,7 +2,8 @@
 
 #include "probes/mpi/requests.h"
 
-/* What the thread's last probe found, for the receive that takes it. */
+/* What the thread's last probe found, for the receive that takes it. Its name is that of its
+ * communicator, which may be gone by then. */
 static _Thread_local struct part probed __attribute__((tls_model("initial-exec")));
 
 /* The call must have succeeded, so that its handles are valid. */
@@ -55,8 +56,8 @@ int trace_send(struct call *call)
 /* The rank was waiting for the message from when it began to probe. */
 static void adopt_probe(struct part *part)
 {
-    if (probed.kind == PART_NONE || probed.communicator != part->communicator ||
-        (part->peer >= 0 && part->peer != probed.peer) ||
+    if (probed.kind == PART_NONE || part->kind == PART_NONE ||
+        probed.name != part->communicator->name || (part->peer >= 0 && part->peer != probed.peer) ||
         (part->tag >= 0 && part->tag != probed.tag))
         return;
     if (probed.correlation && part->correlation) {
@@ -136,6 +137,7 @@ int trace_probe(struct call *call)
     struct part part = part_of(call, PART_RECEIVE);
     part_read_status(&part, status);
     if (!PLACE(call, message)) {
+        part.name = part.communicator ? part.communicator->name : 0;
         part.began = call->began;
         part.correlation = call->correlation;
         probed = part;
@@ -158,5 +160,6 @@ int trace_matched_receive(struct call *call)
     part.name = function_text(call->function);
     if (result == MPI_OK)
         end_or_await(&part, call, status);
+    communicator_drop(part.communicator);
     return result;
 }

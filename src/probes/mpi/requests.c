@@ -19,13 +19,20 @@ static struct table requests, messages;
 static struct entry *unused;
 static _Atomic uint64_t added;
 
-/* These three need the lock. */
+/* These four need the lock. The copy's part is none unless it is under way. It keeps its
+ * communicator, for the caller to drop. */
+static struct request copy_of(const struct request *request)
+{
+    struct request copy = request && request->is_active ? *request : (struct request){0};
+    communicator_keep(copy.part.communicator);
+    return copy;
+}
 
 static void discard(struct table *table, struct request *request)
 {
     table_remove(table, &request->by_handle);
-    request->by_handle.next = unused;
-    unused = &request->by_handle;
+    communicator_drop(request->part.communicator);
+    table_put_spare(&unused, &request->by_handle);
 }
 
 /* Another thread may get the handle as soon as the library is done with it, so only the requests up
@@ -47,10 +54,10 @@ static struct part displace(struct table *table, mpi_word handle)
     struct request *old = table_find(table, handle, NULL);
     while (old && !pthread_equal(old->maker, pthread_self()))
         old = table_find(table, handle, &old->by_handle);
-    if (!old)
-        return (struct part){0};
-    discard(table, old);
-    return old->is_active ? old->part : (struct part){0};
+    struct part part = copy_of(old).part;
+    if (old)
+        discard(table, old);
+    return part;
 }
 
 void request_add(mpi_word handle, enum request_kind kind, const struct part *part)
@@ -58,8 +65,7 @@ void request_add(mpi_word handle, enum request_kind kind, const struct part *par
     struct table *table = kind == REQUEST_MESSAGE ? &messages : &requests;
     pthread_mutex_lock(&lock);
     struct part displaced = displace(table, handle);
-    struct request *request = unused ? (struct request *)unused : malloc(sizeof *request);
-    unused = unused ? unused->next : NULL;
+    struct request *request = table_take_spare(&unused, sizeof *request);
     if (request) {
         *request = (struct request){.by_handle.key = handle,
                                     .kind = kind,
@@ -68,19 +74,22 @@ void request_add(mpi_word handle, enum request_kind kind, const struct part *par
                                     .maker = pthread_self(),
                                     .part = *part};
         atomic_store_explicit(&added, request->order, memory_order_release);
-        if (!table_add(table, &request->by_handle))
+        if (table_add(table, &request->by_handle))
+            communicator_keep(part->communicator);
+        else
             free(request);
     }
     pthread_mutex_unlock(&lock);
     part_end(&displaced, NULL);
+    communicator_drop(displaced.communicator);
 }
 
-/* A copy of it, whose part is none unless it was under way. A persistent one may stay. */
+/* Gives what copy_of() does. A persistent one may stay. */
 static struct request take(struct table *table, mpi_word handle, uint64_t order, bool may_stay)
 {
     pthread_mutex_lock(&lock);
     struct request *request = find(table, handle, order);
-    struct request taken = request && request->is_active ? *request : (struct request){0};
+    struct request taken = copy_of(request);
     if (request && may_stay && request->kind == REQUEST_PERSISTENT)
         request->is_active = request->is_cancelled = false;
     else if (request)
@@ -136,6 +145,7 @@ int trace_request_free(struct call *call)
         freed = take(&requests, handle_at(ARGUMENT(call, request), 0), UINT64_MAX, false);
     if (!freed.is_cancelled)
         part_end(&freed.part, NULL);
+    communicator_drop(freed.part.communicator);
     return call_run(call);
 }
 
@@ -184,14 +194,14 @@ static void complete(const struct waiting *waiting, const struct call *call, int
     const char *status = waiting->statuses + (size_t)status_index * mpi_abi.status_size;
     struct request done = take(&requests, waiting->handles[index], waiting->order, true);
     struct part *part = &done.part;
-    if (done.is_cancelled && library_was_cancelled(status)) {
-        if (part->sequence > 0)
-            communicator_count(part->communicator, part->peer, part->tag,
-                               part->kind == PART_RECEIVE, -1);
-        return;
+    if (!done.is_cancelled || !library_was_cancelled(status)) {
+        part_receive(part, status);
+        part_end(part, call);
+    } else if (part->sequence > 0) {
+        communicator_count(part->communicator, part->peer, part->tag, part->kind == PART_RECEIVE,
+                           -1);
     }
-    part_receive(part, status);
-    part_end(part, call);
+    communicator_drop(part->communicator);
 }
 
 static int wait_for_requests(struct call *call)

@@ -10,7 +10,7 @@ enum request_kind {
 };
 
 void request_add(mpi_word handle, enum request_kind kind, const struct part *part);
-/* Its kind is PART_NONE if the message is unknown. */
+/* Its kind is PART_NONE if the message is unknown. The caller drops its communicator. */
 struct part request_take_message(mpi_word handle);
 
 int trace_start(struct call *call);

@@ -61,3 +61,30 @@ void table_remove(struct table *table, const struct entry *entry)
     *link = entry->next;
     table->count--;
 }
+
+void table_free(struct table *table)
+{
+    for (size_t i = 0; table->buckets && i < (size_t)1 << table->bits; i++) {
+        for (struct entry *entry = table->buckets[i], *next; entry; entry = next) {
+            next = entry->next;
+            free(entry);
+        }
+    }
+    free(table->buckets);
+    *table = (struct table){0};
+}
+
+void *table_take_spare(struct entry **spares, size_t size)
+{
+    struct entry *spare = *spares;
+    if (!spare)
+        return malloc(size);
+    *spares = spare->next;
+    return spare;
+}
+
+void table_put_spare(struct entry **spares, struct entry *entry)
+{
+    entry->next = *spares;
+    *spares = entry;
+}
