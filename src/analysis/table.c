@@ -1,6 +1,8 @@
 #include "analysis/table.h"
 
+#include "base/clock.h"
 #include "base/quantity.h"
+#include "store/value.h"
 
 #include <math.h>
 
@@ -8,6 +10,17 @@ void table_add_columns(struct table *table, const struct column *columns, size_t
 {
     for (size_t i = 0; i < count; i++)
         vector_push(&table->columns, columns[i]);
+}
+
+void table_add_named_columns(struct table *table, const char *const *names, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        vector_push(&table->columns, {.name = names[i]});
+}
+
+int64_t whole_number(double value)
+{
+    return llround(fmax(fmin(value, 0x1p62), -0x1p62));
 }
 
 void table_null(struct table *table)
@@ -33,6 +46,32 @@ void table_finite(struct table *table, double value)
         table_null(table);
 }
 
+void table_number(struct table *table, int64_t number)
+{
+    if (number == NO_NUMBER)
+        table_null(table);
+    else
+        table_integer(table, number);
+}
+
+void table_positive(struct table *table, int64_t number)
+{
+    table_number(table, number > 0 ? number : NO_NUMBER);
+}
+
+void table_sum(struct table *table, double sum)
+{
+    if (isnan(sum))
+        table_null(table);
+    else
+        table_integer(table, whole_number(sum));
+}
+
+void table_bandwidth(struct table *table, double bytes, double ns)
+{
+    table_sum(table, bytes > 0 && ns > 0 ? bytes / ns * SECOND : NAN);
+}
+
 void table_bytes(struct table *table, const char *text, size_t size)
 {
     const char *copy = arena_copy(&table->arena, text, size);
@@ -55,12 +94,9 @@ void table_share(struct table *table, int64_t part, int64_t whole)
         table_null(table);
 }
 
-void table_line(struct table *table, uint32_t line)
+void table_percent(struct table *table, double share)
 {
-    if (line)
-        table_integer(table, line);
-    else
-        table_null(table);
+    table_finite(table, round(share * 1e6) / 1e4 + 0.0); /* the sum turns -0 into 0 */
 }
 
 void table_add_weight_columns(struct table *table)

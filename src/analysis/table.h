@@ -53,6 +53,11 @@ struct table {
 };
 
 void table_add_columns(struct table *table, const struct column *columns, size_t count);
+/* Plain ones, for rows that only programs read. */
+void table_add_named_columns(struct table *table, const char *const *names, size_t count);
+
+/* Rounded, and within what any sum of two can hold. */
+int64_t whole_number(double value);
 
 /* Each adds the next cell. */
 void table_null(struct table *table);
@@ -60,13 +65,21 @@ void table_integer(struct table *table, int64_t value);
 void table_real(struct table *table, double value);
 /* NAN and the infinities give NULL. */
 void table_finite(struct table *table, double value);
+/* NO_NUMBER gives NULL. */
+void table_number(struct table *table, int64_t number);
+/* NULL unless the number is above 0. */
+void table_positive(struct table *table, int64_t number);
+/* For a sum that is kept as a real, so that no input makes it overflow. NAN gives NULL. */
+void table_sum(struct table *table, double sum);
+/* Bytes a second, for a column of the kind COLUMN_MEASURE. NULL without bytes or time. */
+void table_bandwidth(struct table *table, double bytes, double ns);
 /* Copies the text. NULL and "" give NULL. */
 void table_text(struct table *table, const char *text);
 void table_bytes(struct table *table, const char *text, size_t size);
 /* As a percentage, to four decimals. NULL if `whole` is 0. */
 void table_share(struct table *table, int64_t part, int64_t whole);
-/* 0 gives NULL. */
-void table_line(struct table *table, uint32_t line);
+/* The same from a fraction of 1. */
+void table_percent(struct table *table, double share);
 
 /* The four columns that most views start with, and their cells. */
 void table_add_weight_columns(struct table *table);

@@ -1,7 +1,5 @@
 #include "analysis/warnings.h"
 
-#include "analysis/graph/selection.h"
-#include "analysis/heap/selection.h"
 #include "analysis/resources.h"
 #include "base/quantity.h"
 
@@ -85,13 +83,4 @@ struct error *warnings_add(const struct snapshot *snapshot, struct report *repor
 struct error *warnings_add_general(const struct snapshot *snapshot, struct report *report)
 {
     return add(snapshot, false, report);
-}
-
-struct error *warnings_add_for_metric(const struct snapshot *snapshot, const struct filter *filter,
-                                      struct report *report)
-{
-    const char *of_heap, *of_graph;
-    TRY(heap_metric_of(snapshot, filter, &of_heap));
-    TRY(graph_metric_of(snapshot, filter, &of_graph));
-    return add(snapshot, !of_heap && !of_graph, report);
 }

@@ -1,4 +1,4 @@
-#include "analysis/query.h"
+#include "analysis/query/query.h"
 #include "cli/query/shell.h"
 #include "cli/shared_options.h"
 #include "record/link/link.h"

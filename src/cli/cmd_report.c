@@ -1,6 +1,6 @@
 #include "analysis/devices/job.h"
 #include "analysis/graph/choice.h"
-#include "analysis/registry.h"
+#include "analysis/views/registry.h"
 #include "base/suggest.h"
 #include "cli/report_options.h"
 #include "cli/save_forecasts.h"

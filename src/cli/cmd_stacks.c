@@ -100,7 +100,7 @@ static void add_row(struct table *table, const struct dumped_thread *thread, siz
     table_text(table, function.name);
     table_integer(table, index + 1 < count_functions(frame));
     table_text(table, function.file);
-    table_line(table, function.line);
+    table_positive(table, function.line);
     table_text(table, frame->library);
     table_integer(table, (int64_t)frame->rel_pc);
 }

@@ -1,7 +1,7 @@
 /* tare report what-if --save: the one report that writes to its profile. */
 #pragma once
 
-#include "analysis/registry.h"
+#include "analysis/views/registry.h"
 
 /* Closes the snapshot. */
 MUST_CHECK struct error *save_forecasts(struct snapshot *snapshot, const char *path,

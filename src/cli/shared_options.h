@@ -1,7 +1,7 @@
 /* Options and operands that the commands which read a profile have in common. */
 #pragma once
 
-#include "analysis/devices/choice.h"
+#include "analysis/device_choice.h"
 #include "analysis/filter.h"
 #include "cli/arguments.h"
 #include "cli/print/printer.h"

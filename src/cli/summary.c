@@ -1,7 +1,7 @@
 #include "cli/summary.h"
 
-#include "analysis/registry.h"
 #include "analysis/resources.h"
+#include "analysis/views/registry.h"
 #include "base/shell.h"
 #include "cli/print/printer.h"
 

@@ -1,7 +1,7 @@
 #include "export/export.h"
 
-#include "analysis/heap/selection.h"
-#include "analysis/warnings.h"
+#include "analysis/selection/of_heaps.h"
+#include "analysis/selection/selection.h"
 
 /* Each is defined in the folder of its name or its family. */
 extern const struct exporter folded_exporter, svg_exporter, coz_exporter, coz_jsonl_exporter,
@@ -28,7 +28,7 @@ struct error *export_run(const struct exporter *exporter, struct snapshot *snaps
                          const struct filter *filter, struct report *report, FILE *out)
 {
     AUTO(selection_free) struct selection selection = {0};
-    TRY(warnings_add_for_metric(snapshot, filter, report));
+    TRY(selection_warn(snapshot, filter, report));
     if (exporter->is_trace && filter->labels.count > 0)
         return error_usage("--label does not apply to '%s'", exporter->name);
     if (exporter->takes_no_filter || exporter->is_trace)

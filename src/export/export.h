@@ -1,7 +1,7 @@
 /* The one table of export formats. */
 #pragma once
 
-#include "analysis/selection.h"
+#include "analysis/selection/selection.h"
 
 #include <stdio.h>
 

@@ -1,5 +1,5 @@
 /* Gives another program's connection the functions that `tare query` has. */
-#include "analysis/functions.h"
+#include "analysis/query/functions.h"
 #include "extension/host.h"
 
 /* The oldest whose table of routines has all that host.c passes on. */

@@ -1,6 +1,6 @@
 #include "server/listing.h"
 
-#include "analysis/query.h"
+#include "analysis/query/query.h"
 #include "derive/resources.h"
 #include "server/report_json.h"
 

@@ -1,7 +1,7 @@
 /* What one `tare view` shows. Nothing in it changes while requests are answered. */
 #pragma once
 
-#include "analysis/registry.h"
+#include "analysis/views/registry.h"
 #include "server/store_pool.h"
 
 struct parameter {

@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections import defaultdict
+from graphlib import TopologicalSorter
 
 from harness import BUILD, ROOT, run, share, stacks, value
 
@@ -18,6 +20,15 @@ def test_folders_include_only_what_the_architecture_allows():
         for file in (ROOT / "src" / folder).rglob("*.[ch]"):
             used = set(re.findall(r'#include "(\w+)/', file.read_text())) - {folder}
             assert used <= uses, file
+
+
+def test_the_folders_of_analysis_include_each_other_one_way():
+    uses = defaultdict(set)
+    for file in (ROOT / "src" / "analysis").rglob("*.[ch]"):
+        folder = str(file.parent.relative_to(ROOT / "src"))
+        uses[folder] |= set(re.findall(r'#include "(analysis[\w/]*)/', file.read_text())) - {folder}
+    order = list(TopologicalSorter(uses).static_order())
+    assert order[0] == "analysis"
 
 
 def test_the_example_shows_its_fault_and_its_cure(installed, work):

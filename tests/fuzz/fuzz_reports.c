@@ -1,7 +1,7 @@
 /* Every view and export, on a profile whose rows come from the input: a byte picks a table, and a
  * byte for each of its columns picks a value. */
 #include "analysis/diff/rows.h"
-#include "analysis/query.h"
+#include "analysis/query/query.h"
 #include "export/svg/difference.h"
 #include "fuzz/fuzz_views.h"
 #include "store/format.h"

@@ -1,7 +1,7 @@
 /* Runs every view and every export on a profile. Any of them may refuse it. */
 #pragma once
 
-#include "analysis/registry.h"
+#include "analysis/views/registry.h"
 #include "cli/print/printer.h"
 #include "export/export.h"
 #include "fuzz/fuzz.h"

@@ -152,17 +152,3 @@ char *place_prefix(unsigned by, struct place place)
     AUTO_FREE char *text = place_text(place);
     return mem_printf("%s%s: ", text, lacks_step ? ", outside steps" : "");
 }
-
-size_t rows_to_show(const struct request *request, size_t usual)
-{
-    if (request->limit == REQUEST_USUAL)
-        return usual;
-    return request->limit > 0 ? (size_t)request->limit : SIZE_MAX;
-}
-
-void report_left_out(struct report *report, size_t rows)
-{
-    if (rows > 0)
-        report_remark(report, REMARK_OMISSION, "%s more row%s left out; --limit 0 shows all.",
-                      format_count((int64_t)rows).text, rows == 1 ? " is" : "s are");
-}

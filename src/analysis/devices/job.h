@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/devices/roster.h"
-#include "analysis/registry.h"
+#include "analysis/request.h"
 
 /* The name that is "", and stands for none. */
 enum { NO_NAME };
@@ -70,7 +70,3 @@ char *place_prefix(unsigned by, struct place place);
 #define NO_SHAPES_REMARK "The trace has no shapes; PyTorch records them with record_shapes=True."
 #define NO_MARKERS_REMARK                                                                          \
     "No work was launched in a marker; record_function, NVTX, ROCTx and MSTX ranges are markers."
-
-/* How many rows of each group are shown. */
-size_t rows_to_show(const struct request *request, size_t usual);
-void report_left_out(struct report *report, size_t rows);

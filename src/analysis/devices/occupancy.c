@@ -1,9 +1,9 @@
 #include "analysis/devices/occupancy.h"
 
-#include "analysis/devices/figures.h"
 #include "analysis/resources.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 struct counter {
     int64_t lane_id;

@@ -1,7 +1,7 @@
 /* What the views that replay a job have in common. */
 #pragma once
 
-#include "analysis/registry.h"
+#include "analysis/request.h"
 #include "derive/replay/forecast.h"
 
 /* Of the request's steps. Adds the measured time of a step, and what limits the graph. `outcome` is

@@ -164,11 +164,3 @@ void table_place(struct table *table, struct place place)
     table_number(table, place.device);
     table_number(table, place.step);
 }
-
-void table_number(struct table *table, int64_t number)
-{
-    if (number == NO_NUMBER)
-        table_null(table);
-    else
-        table_integer(table, number);
-}

@@ -1,7 +1,7 @@
 /* A profile's ranks and devices: which of them a request chooses, and how rows name them. */
 #pragma once
 
-#include "analysis/devices/choice.h"
+#include "analysis/device_choice.h"
 #include "analysis/report.h"
 #include "analysis/snapshot.h"
 #include "base/quantity.h"
@@ -52,5 +52,3 @@ char *place_text(struct place place);
 /* The columns rank, device and step, and their cells. People are not shown an empty column. */
 void table_add_place_columns(struct table *table);
 void table_place(struct table *table, struct place place);
-/* NO_NUMBER gives NULL. */
-void table_number(struct table *table, int64_t number);

@@ -1,7 +1,7 @@
 #include "analysis/diff/sampling.h"
 
 #include "analysis/diff/study.h"
-#include "analysis/graph/selection.h"
+#include "analysis/selection/of_graphs.h"
 
 struct error *sampling_work_out(const struct diff_job *job, const struct selection *selection,
                                 enum selection_key key, struct sampling *sampling)

@@ -3,7 +3,7 @@
 
 #include "analysis/diff/metrics.h"
 #include "analysis/diff/subject.h"
-#include "analysis/selection.h"
+#include "analysis/selection/selection.h"
 
 /* In the unit of the selection, and indexed like its weights. */
 struct sampling {

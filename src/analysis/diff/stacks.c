@@ -2,10 +2,11 @@
 #include "analysis/call_tree.h"
 #include "analysis/diff/names.h"
 #include "analysis/diff/sampling.h"
-#include "analysis/graph/selection.h"
 #include "analysis/heap/history.h"
 #include "analysis/heap/origin.h"
-#include "analysis/heap/selection.h"
+#include "analysis/selection/of_graphs.h"
+#include "analysis/selection/of_heaps.h"
+#include "analysis/selection/selection.h"
 #include "analysis/tally.h"
 #include "base/file.h"
 

@@ -1,6 +1,7 @@
 #include "analysis/diff/study.h"
 #include "analysis/heap/history.h"
-#include "analysis/heap/selection.h"
+#include "analysis/selection/of_heaps.h"
+#include "analysis/selection/selection.h"
 
 #include <math.h>
 

@@ -1,10 +1,9 @@
 #include "analysis/flame_view/tree.h"
 
 #include "analysis/call_tree.h"
-#include "analysis/heap/selection.h"
 #include "analysis/overhead.h"
-#include "analysis/selection.h"
-#include "analysis/warnings.h"
+#include "analysis/selection/of_heaps.h"
+#include "analysis/selection/selection.h"
 
 #include <math.h>
 #include <xxhash.h>
@@ -96,7 +95,7 @@ struct error *flame_tree_build(struct snapshot *snapshot, const struct filter *f
     finish(tree);
     if (!selection.is_of_heap)
         overhead_warn(snapshot, &tree->report);
-    return warnings_add_for_metric(snapshot, filter, &tree->report);
+    return selection_warn(snapshot, filter, &tree->report);
 }
 
 static void copy_rows(const struct comparison *comparison, struct flame_tree *tree)

@@ -1,8 +1,8 @@
 #include "analysis/graph/classes.h"
 
+#include "analysis/frames.h"
 #include "analysis/heap/origin.h"
 #include "analysis/resources.h"
-#include "analysis/views/frames.h"
 #include "base/file.h"
 
 #include <inttypes.h>

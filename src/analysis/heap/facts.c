@@ -86,7 +86,7 @@ static char *describe_peak_time(const struct heap_history *history)
         return mem_printf(", over %s processes",
                           format_count((int64_t)history->chosen_processes).text);
     for (size_t i = 0; i < history->snapshot->processes.count; i++) {
-        const struct log_set *process = &history->processes[i];
+        const struct heap_process *process = &history->processes[i];
         if (process->peak_bytes > 0)
             return mem_printf(
                 ", at %s",

@@ -81,7 +81,7 @@ static struct error *choose_heaps(struct heap_history *history, const struct fil
         heap->is_chosen &= !process_passes || process_passes[heap->process];
         if (!heap->is_chosen)
             continue;
-        struct log_set *process = &history->processes[heap->process];
+        struct heap_process *process = &history->processes[heap->process];
         history->chosen_processes += !process->is_chosen;
         process->is_chosen = true;
         history->whole.interval = GREATEST(history->whole.interval, heap->interval);
@@ -151,7 +151,7 @@ static struct error *read_tally(const struct heap_history *history, sqlite3_stmt
     struct heap_figure net = heap_figure_without(tally.allocated, tally.freed);
     if (dump->time < history->since)
         tally = (struct heap_tally){.before = net, .interval = heap->interval};
-    const struct log_set *process = &history->processes[dump->process];
+    const struct heap_process *process = &history->processes[dump->process];
     if (process->peak_bytes > 0 && dump->time <= process->peak_time)
         tally.at_peak = net;
     entry->tally = tally;
@@ -212,7 +212,7 @@ static void find_peaks(struct heap_history *history)
         const struct heap_moment *dump = &history->dumps.items[order[i]];
         if (dump->time >= history->until)
             break;
-        struct log_set *process = &history->processes[dump->process];
+        struct heap_process *process = &history->processes[dump->process];
         int64_t level = levels[dump->process] += dump->growth;
         process->has_exited |= dump->is_exit;
         if (i + 1 < history->dumps.count &&

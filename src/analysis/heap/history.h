@@ -21,7 +21,7 @@ struct heap_moment {
     int64_t growth; /* of the chosen heaps, in bytes */
 };
 
-struct log_set {
+struct heap_process {
     int64_t peak_time, peak_bytes;
     bool is_chosen; /* it has a chosen heap */
     bool has_exited;
@@ -32,7 +32,7 @@ struct heap_history {
     struct snapshot *snapshot;
     VECTOR(struct heap_kind) heaps;
     VECTOR(struct heap_moment) dumps;
-    struct log_set *processes; /* by id */
+    struct heap_process *processes; /* by id */
     size_t chosen_processes;
     int64_t since, until;
     bool *callsite_passes, *stage_passes; /* NULL if all do */

@@ -1,6 +1,6 @@
 #include "analysis/heap/origin.h"
 
-#include "analysis/views/frames.h"
+#include "analysis/frames.h"
 #include "base/file.h"
 
 #include <fnmatch.h>

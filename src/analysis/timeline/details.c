@@ -1,6 +1,6 @@
 #include "analysis/timeline/details.h"
 
-#include "analysis/query.h"
+#include "analysis/query/query.h"
 #include "analysis/resources.h"
 
 #include <inttypes.h>
@@ -97,7 +97,7 @@ struct error *timeline_stack(struct snapshot *snapshot, int64_t leaf, struct tab
             table_text(table, code_function_name(code, location.function));
             table_text(table, code_library_name(code, location.function));
             table_text(table, code_text(code, location.file));
-            table_line(table, location.line);
+            table_positive(table, location.line);
         }
         callsite = callsites->parents.items[callsite];
     }

@@ -1,6 +1,6 @@
 #include "analysis/timeline/timeline.h"
 
-#include "analysis/query.h"
+#include "analysis/query/query.h"
 #include "analysis/resources.h"
 
 static void forget_path(struct timeline *timeline)

@@ -1,6 +1,7 @@
 /* A function's instructions, with the weight of each. */
 #include "analysis/machine_code.h"
 #include "analysis/resources.h"
+#include "analysis/views/registry.h"
 #include "analysis/views/subject.h"
 
 #include <inttypes.h>
@@ -222,7 +223,7 @@ static void add_rows(struct listing *listing, const struct selection *selection)
         table_weights(table, tallies[i].self, tallies[i].total, selection->total);
         table_text(table, line->heading);
         table_text(table, line->file);
-        table_line(table, line->number);
+        table_positive(table, line->number);
         table_text(table, address);
         table_text(table, line->text);
     }
@@ -263,5 +264,6 @@ const struct analysis asm_analysis = {
     .operand = "NAME",
     .summary = "the instructions of a function, with the share of each",
     .settings = {"binaries", "syntax"},
+    .takes_labels = true,
     .run = run,
 };

@@ -1,6 +1,6 @@
 #include "analysis/views/breakdown.h"
 
-#include "analysis/views/frames.h"
+#include "analysis/frames.h"
 #include "base/quantity.h"
 
 enum { CALLERS_SHOWN = 5, USUAL_STACKS = 3, USUAL_PERCENT = 1 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/call_tree.h"
-#include "analysis/registry.h"
+#include "analysis/views/registry.h"
 #include "analysis/wall.h"
 
 struct breakdown_entry {

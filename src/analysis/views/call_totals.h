@@ -1,7 +1,7 @@
 /* What the views of calls and of locks share. */
 #pragma once
 
-#include "analysis/registry.h"
+#include "analysis/views/registry.h"
 
 /* Refuses a profile without calls, and filters that totals cannot heed. Loads the threads, and
  * leaves `*passes` NULL if all of them pass. */

@@ -1,5 +1,6 @@
 /* Who calls a function, and whom it calls. */
 #include "analysis/call_tree.h"
+#include "analysis/views/registry.h"
 #include "analysis/views/subject.h"
 
 /* The calls between the subject and one other function, in one direction. */
@@ -102,5 +103,6 @@ const struct analysis callers_analysis = {
     .operand = "NAME",
     .summary = "the callers and callees of a function",
     .settings = {"limit"},
+    .takes_labels = true,
     .run = run,
 };

@@ -1,6 +1,7 @@
 /* The exact totals of OS calls: by name, and by target, thread or process. */
 #include "analysis/resources.h"
 #include "analysis/views/call_totals.h"
+#include "analysis/views/registry.h"
 #include "base/quantity.h"
 
 enum { USUAL_ROWS = 25 };

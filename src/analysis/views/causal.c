@@ -1,8 +1,8 @@
 /* What making each candidate faster would gain. People get a row for each candidate, and programs
  * one for each prediction. */
 #include "analysis/causal/advice.h"
-#include "analysis/registry.h"
 #include "analysis/resources.h"
+#include "analysis/views/registry.h"
 #include "base/quantity.h"
 
 #include <math.h>
@@ -85,7 +85,7 @@ static void add_data_rows(const struct study_point *point, const struct finding 
         add_percent(table, finding->candidate->cpu_share);
         add_percent(table, finding->candidate->wait_share);
         table_text(table, finding_verdict_name(finding));
-        table_line(table, (uint32_t)finding->levels_off_by);
+        table_positive(table, (uint32_t)finding->levels_off_by);
         table_integer(table, finding->loss.speedup > 0);
     }
 }
@@ -283,5 +283,6 @@ const struct analysis causal_analysis = {
     .summary = "what making each function, line, stage or wait faster would gain",
     .settings = {"limit"},
     .takes_no_filter = true,
+    .is_immune_to_overhead = true,
     .run = run,
 };

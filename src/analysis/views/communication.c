@@ -1,8 +1,10 @@
 /* What ranks send each other, how fast it goes, and how much of the time is only waiting. */
-#include "analysis/devices/figures.h"
 #include "analysis/devices/hang.h"
 #include "analysis/devices/traffic.h"
 #include "analysis/views/matrix.h"
+#include "analysis/views/registry.h"
+
+#include <math.h>
 
 enum { USUAL_ROWS = 20 };
 enum { BY_GROUP = BY_OWN, BY_SIZE = BY_OWN << 1, BY_PEER = BY_OWN << 2 };

@@ -1,8 +1,8 @@
 /* What each process used, and what its cgroups allowed: totals, means, peaks and a plot. */
-#include "analysis/registry.h"
 #include "analysis/resources.h"
 #include "analysis/throttling.h"
 #include "analysis/trend.h"
+#include "analysis/views/registry.h"
 #include "base/clock.h"
 #include "base/quantity.h"
 #include "derive/resources.h"

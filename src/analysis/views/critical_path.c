@@ -1,6 +1,7 @@
 /* The chain of host work, tasks and collectives that a job's steps had to wait for. */
 #include "analysis/devices/kernel_names.h"
 #include "analysis/devices/replayed.h"
+#include "analysis/views/registry.h"
 #include "base/quantity.h"
 
 enum { USUAL_ROWS = 20 };

@@ -1,9 +1,10 @@
 /* The memory of accelerators: its use over time, and the operators that hold the peak. */
-#include "analysis/devices/figures.h"
 #include "analysis/devices/occupancy.h"
 #include "analysis/trend.h"
+#include "analysis/views/registry.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum { USUAL_ROWS = 20, USUAL_SERIES = 8 };
 enum { BY_OPERATOR = BY_OWN, BY_TIME = BY_OWN << 1 };

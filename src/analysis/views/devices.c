@@ -4,6 +4,7 @@
 #include "analysis/devices/kernel_tally.h"
 #include "analysis/devices/shares.h"
 #include "analysis/devices/stragglers.h"
+#include "analysis/views/registry.h"
 
 #include <inttypes.h>
 #include <math.h>

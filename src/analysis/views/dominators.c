@@ -1,7 +1,7 @@
 /* One level of a heap graph's dominator tree. */
 #include "analysis/graph/objects.h"
-#include "analysis/registry.h"
 #include "analysis/resources.h"
+#include "analysis/views/registry.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -147,5 +147,6 @@ const struct analysis dominators_analysis = {
     .summary = "the objects at the top of a heap graph's dominator tree, or right below one",
     .settings = {"limit"},
     .shows_no_samples = true,
+    .is_immune_to_overhead = true,
     .run = run,
 };

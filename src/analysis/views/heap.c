@@ -1,7 +1,7 @@
 /* Who allocates, who holds the peak and what is never freed. */
 #include "analysis/heap/caveats.h"
 #include "analysis/heap/facts.h"
-#include "analysis/registry.h"
+#include "analysis/views/registry.h"
 #include "base/quantity.h"
 
 #include <inttypes.h>
@@ -70,7 +70,7 @@ static void add_place(const struct callsites *callsites, const struct heap_place
     AUTO_FREE char *stack = heap_stack_text(callsites, place->heaviest_callsite);
     table_text(table, code_function_name(code, location->function));
     table_text(table, code_text(code, location->file));
-    table_line(table, location->line);
+    table_positive(table, location->line);
     table_text(table, stack);
 }
 
@@ -120,7 +120,7 @@ static struct section section_of(const struct listing *listing, enum heap_measur
     return section;
 }
 
-static size_t rows_to_show(struct listing *listing, size_t count)
+static size_t cut_to_limit(struct listing *listing, size_t count)
 {
     listing->is_cut |= count > listing->limit;
     return LEAST(count, listing->limit);
@@ -134,7 +134,7 @@ static void add_places(struct listing *listing, enum heap_measure measure)
     section.whole = 0;
     VECTOR_EACH (place, &places)
         section.whole += place->weight;
-    places.count = rows_to_show(listing, places.count);
+    places.count = cut_to_limit(listing, places.count);
     VECTOR_EACH (place, &places) {
         AUTO_FREE char *label = heap_origin_text(code, &place->origin);
         add_row(listing, &section, &place->tally, (struct subject){.label = label, .place = place});
@@ -184,7 +184,7 @@ static void add_groups(struct listing *listing, enum heap_measure measure, enum 
     if (measure == HEAP_GROWTH || measure == HEAP_SHRINKAGE)
         section.whole = 0; /* a part may be more than the whole, so there are no shares */
     vector_sort(&ranked, heavier_first);
-    ranked.count = rows_to_show(listing, ranked.count);
+    ranked.count = cut_to_limit(listing, ranked.count);
     VECTOR_EACH (each, &ranked) {
         const struct heap_group *group = each->group;
         AUTO_FREE char *label = label_of(listing, group);
@@ -295,10 +295,7 @@ static struct error *run(struct snapshot *snapshot, const struct request *reques
             "'%s' is no metric of heaps: use peak, leaked, alloc, short-lived, growth "
             "or shrinkage, alone or with -count",
             filter->metric);
-    size_t usual_limit = filter->metric ? LIMIT_OF_ONE_METRIC : USUAL_LIMIT;
-    listing.limit = request->limit == REQUEST_USUAL ? usual_limit
-                    : request->limit == 0           ? SIZE_MAX
-                                                    : (size_t)request->limit;
+    listing.limit = rows_to_show(request, filter->metric ? LIMIT_OF_ONE_METRIC : USUAL_LIMIT);
 
     AUTO(heap_survey_free) struct heap_survey survey;
     TRY(heap_survey_make(snapshot, filter, report, &survey));
@@ -319,5 +316,7 @@ const struct analysis heap_analysis = {
     .summary = "who allocates, who holds the peak and what is never freed (needs --heap)",
     .settings = {"limit"},
     .shows_no_samples = true,
+    .takes_heaps = true,
+    .is_immune_to_overhead = true,
     .run = run,
 };

@@ -2,6 +2,7 @@
 #include "analysis/devices/idle_tally.h"
 #include "analysis/devices/shares.h"
 #include "analysis/views/idle_gaps.h"
+#include "analysis/views/registry.h"
 
 /* Of each cause, and of any but the largest. */
 enum { USUAL_ROWS = 10, USUAL_LESSER_ROWS = 3 };

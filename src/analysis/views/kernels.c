@@ -1,6 +1,7 @@
 /* The time of each kernel, collective and copy. */
 #include "analysis/devices/kernel_names.h"
 #include "analysis/devices/kernel_tally.h"
+#include "analysis/views/registry.h"
 
 #include <inttypes.h>
 #include <math.h>

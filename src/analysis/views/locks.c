@@ -1,7 +1,8 @@
 /* Contended locks: which threads waited and where, and which held them meanwhile. */
+#include "analysis/frames.h"
 #include "analysis/resources.h"
 #include "analysis/views/call_totals.h"
-#include "analysis/views/frames.h"
+#include "analysis/views/registry.h"
 #include "base/file.h"
 #include "base/quantity.h"
 

@@ -1,11 +1,11 @@
 #include "analysis/views/matrix.h"
 
-#include "analysis/devices/figures.h"
 #include "analysis/devices/traffic.h"
 #include "base/clock.h"
 #include "base/statistics.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum { USUAL_ROWS = 20, WIDEST_GRID = 8 };
 

@@ -1,7 +1,7 @@
 /* What each process's resident memory is made of: at its peak, at its end, and over time. */
-#include "analysis/registry.h"
 #include "analysis/resources.h"
 #include "analysis/trend.h"
+#include "analysis/views/registry.h"
 #include "base/file.h"
 #include "base/quantity.h"
 #include "derive/resources.h"
@@ -312,5 +312,6 @@ const struct analysis memory_analysis = {
     .summary = "what resident memory is made of: live heap, slack, stacks, files and the rest",
     .settings = {"limit"},
     .shows_no_samples = true,
+    .is_immune_to_overhead = true,
     .run = run,
 };

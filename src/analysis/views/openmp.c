@@ -1,8 +1,10 @@
 /* Each OpenMP region: how evenly its threads worked, and what they waited for. */
-#include "analysis/devices/figures.h"
 #include "analysis/resources.h"
+#include "analysis/views/registry.h"
 #include "base/quantity.h"
 #include "base/text.h"
+
+#include <math.h>
 
 enum { USUAL_ROWS = 20 };
 

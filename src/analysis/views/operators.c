@@ -1,6 +1,7 @@
 /* A framework's operators, with their time on the host and that of the work they launched. */
 #include "analysis/devices/kernel_names.h"
 #include "analysis/devices/operator_tally.h"
+#include "analysis/views/registry.h"
 
 enum { USUAL_ROWS = 20, USUAL_ROWS_OF_PART = 5 };
 

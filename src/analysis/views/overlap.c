@@ -1,6 +1,8 @@
 /* Computing, communication and free time, and how much of the communication is hidden. */
-#include "analysis/devices/figures.h"
 #include "analysis/devices/shares.h"
+#include "analysis/views/registry.h"
+
+#include <math.h>
 
 enum { USUAL_ROWS = 64 };
 

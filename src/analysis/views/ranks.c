@@ -1,10 +1,11 @@
 /* The ranks of a job side by side: who is waited for, who hangs, and who is missing. */
-#include "analysis/devices/figures.h"
 #include "analysis/devices/hang.h"
 #include "analysis/devices/lateness.h"
+#include "analysis/views/registry.h"
 #include "base/statistics.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum { USUAL_ROWS = 16 };
 

@@ -1,7 +1,7 @@
 /* What keeps the memory of a heap graph alive, by class or by object. */
 #include "analysis/graph/objects.h"
-#include "analysis/registry.h"
 #include "analysis/resources.h"
+#include "analysis/views/registry.h"
 #include "base/quantity.h"
 
 enum { USUAL_LIMIT = 20, USUAL_GARBAGE_LIMIT = 5 };
@@ -176,5 +176,6 @@ const struct analysis retained_analysis = {
     .summary = "what keeps the memory of a heap graph alive, and what has leaked",
     .settings = {"limit", "objects"},
     .shows_no_samples = true,
+    .is_immune_to_overhead = true,
     .run = run,
 };

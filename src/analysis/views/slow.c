@@ -1,8 +1,8 @@
 /* The slowest requests and stage calls, each split by what its thread did meanwhile. */
-#include "analysis/registry.h"
 #include "analysis/resources.h"
 #include "analysis/throttling.h"
 #include "analysis/views/breakdown.h"
+#include "analysis/views/registry.h"
 #include "base/quantity.h"
 #include "base/suggest.h"
 

@@ -1,5 +1,6 @@
 /* A function's lines, with the weight of each. */
 #include "analysis/source_file.h"
+#include "analysis/views/registry.h"
 #include "analysis/views/subject.h"
 
 #include <sys/param.h>
@@ -67,7 +68,7 @@ static void add_row(const struct listing *listing, const struct source_file *fil
     struct table *table = &listing->report->table;
     table_weights(table, line.self, line.total, listing->whole);
     table_text(table, line.file);
-    table_line(table, line.line);
+    table_positive(table, line.line);
     if (line.line == 0 || line.line > file->lines.count) {
         table_null(table);
         return;
@@ -173,5 +174,6 @@ const struct analysis source_analysis = {
     .operand = "NAME",
     .summary = "the lines of a function, with the share of each",
     .settings = {"source-map", "context"},
+    .takes_labels = true,
     .run = run,
 };

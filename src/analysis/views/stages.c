@@ -1,7 +1,7 @@
 /* The report of a program's own stages and counters, as the program itself would print it. */
-#include "analysis/registry.h"
 #include "analysis/resources.h"
 #include "analysis/stage_report.h"
+#include "analysis/views/registry.h"
 #include "runtime/summary/print.h"
 
 #include <math.h>

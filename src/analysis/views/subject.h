@@ -2,9 +2,9 @@
  */
 #pragma once
 
-#include "analysis/registry.h"
-#include "analysis/selection.h"
+#include "analysis/selection/selection.h"
 #include "analysis/tally.h"
+#include "analysis/views/registry.h"
 
 struct subject {
     struct selection selection;

@@ -5,6 +5,7 @@
 #include "analysis/ratios.h"
 #include "analysis/resources.h"
 #include "analysis/throttling.h"
+#include "analysis/views/registry.h"
 #include "analysis/views/top.h"
 #include "base/clock.h"
 
@@ -222,5 +223,7 @@ const struct analysis summary_analysis = {
     .name = "summary",
     .summary = "what ran, what it cost and its hottest functions; the default",
     .settings = {"by", "sort", "limit"},
+    .takes_labels = true,
+    .states_overhead = true,
     .run = run,
 };

@@ -3,6 +3,7 @@
 
 #include "analysis/ratios.h"
 #include "analysis/tally.h"
+#include "analysis/views/registry.h"
 #include "base/file.h"
 
 #include <math.h>
@@ -256,7 +257,7 @@ static void add_details(const struct ranking *ranking, uint32_t group, struct ta
             &code->locations.items[by == TOP_BY_LINE ? group : ranking->hottest_locations[group]];
         table_text(table, code_library_name(code, location->function));
         table_text(table, code_text(code, location->file));
-        table_line(table, location->line);
+        table_positive(table, location->line);
     } else if (by == TOP_BY_LIBRARY) {
         table_text(table, code_text(code, group));
     } else if (by == TOP_BY_THREAD) {
@@ -319,5 +320,6 @@ const struct analysis top_analysis = {
     .name = "top",
     .summary = "functions, lines, files, libraries, threads or processes, by their share",
     .settings = {"by", "sort", "limit"},
+    .takes_labels = true,
     .run = run,
 };

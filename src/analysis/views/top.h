@@ -1,8 +1,8 @@
 /* The rows of `top`, which the summary shows too. */
 #pragma once
 
-#include "analysis/registry.h"
-#include "analysis/selection.h"
+#include "analysis/selection/selection.h"
+#include "analysis/views/registry.h"
 
 struct top_cut {
     int64_t limit;  /* of rows; 0 is none */

@@ -1,7 +1,7 @@
 /* The call tree from the roots down, or from the sampled functions up through their callers. */
 #include "analysis/call_tree.h"
-#include "analysis/registry.h"
-#include "analysis/selection.h"
+#include "analysis/selection/selection.h"
+#include "analysis/views/registry.h"
 
 #define USUAL_THRESHOLD_PERCENT 0.5
 
@@ -206,5 +206,6 @@ const struct analysis tree_analysis = {
     .name = "tree",
     .summary = "the call tree, from the top down or the bottom up",
     .settings = {"bottom-up", "threshold", "depth"},
+    .takes_labels = true,
     .run = run,
 };

@@ -2,6 +2,7 @@
 #include "analysis/devices/roster.h"
 #include "analysis/resources.h"
 #include "analysis/views/call_totals.h"
+#include "analysis/views/registry.h"
 #include "base/quantity.h"
 #include "derive/resources.h"
 #include "store/value.h"

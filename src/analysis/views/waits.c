@@ -1,7 +1,7 @@
 /* What became of each thread's life: CPU, run queue, and each kind of wait, with their stacks. */
-#include "analysis/registry.h"
 #include "analysis/throttling.h"
 #include "analysis/views/breakdown.h"
+#include "analysis/views/registry.h"
 #include "base/quantity.h"
 
 #include <inttypes.h>

@@ -1,6 +1,7 @@
 /* The step time of a job if parts of it were faster, by replaying its dependencies. */
 #include "analysis/devices/kernel_names.h"
 #include "analysis/devices/replayed.h"
+#include "analysis/views/registry.h"
 #include "base/quantity.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Why an object, or those of a class, are alive: shortest paths from the roots. */
 #include "analysis/graph/routes.h"
-#include "analysis/registry.h"
 #include "analysis/resources.h"
+#include "analysis/views/registry.h"
 #include "base/quantity.h"
 
 #include <ctype.h>
@@ -220,5 +220,6 @@ const struct analysis why_analysis = {
     .summary = "the shortest paths from the roots of a heap graph to an object or a class",
     .settings = {"limit"},
     .shows_no_samples = true,
+    .is_immune_to_overhead = true,
     .run = run,
 };

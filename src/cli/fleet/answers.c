@@ -1,7 +1,7 @@
 #include "cli/fleet/answers.h"
 
 #include "analysis/devices/lateness.h"
-#include "analysis/registry.h"
+#include "analysis/views/registry.h"
 #include "cli/cmd_diff.h"
 #include "cli/fleet/spark.h"
 #include "cli/report_options.h"

@@ -1,5 +1,5 @@
 /* Rows in aligned columns, for people. */
-#include "analysis/selection.h"
+#include "analysis/selection/selection.h"
 #include "base/file.h"
 #include "cli/print/outline.h"
 #include "cli/print/printer.h"

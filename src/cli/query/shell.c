@@ -1,6 +1,6 @@
 #include "cli/query/shell.h"
 
-#include "analysis/query.h"
+#include "analysis/query/query.h"
 #include "analysis/resources.h"
 #include "cli/query/editor.h"
 #include "cli/resources.h"

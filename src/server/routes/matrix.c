@@ -1,7 +1,8 @@
 /* matrix: who sends to whom, in a grid whose size does not grow with the ranks. */
-#include "analysis/devices/figures.h"
 #include "server/report_json.h"
 #include "server/routes.h"
+
+#include <math.h>
 
 enum { SIDE = 64 };
 

@@ -1,5 +1,5 @@
 /* query: a user's own SQL, on a connection that can only read and that ends with the request. */
-#include "analysis/query.h"
+#include "analysis/query/query.h"
 #include "base/clock.h"
 #include "base/quantity.h"
 #include "server/report_json.h"

@@ -1,5 +1,5 @@
 /* schema: what a query can read. */
-#include "analysis/functions.h"
+#include "analysis/query/functions.h"
 #include "server/report_json.h"
 #include "server/resources.h"
 #include "server/routes.h"

@@ -2,7 +2,7 @@
  * 'off-cpu' where --since or --until may cut a wait in two. */
 #pragma once
 
-#include "analysis/selection.h"
+#include "analysis/selection/weights.h"
 
 bool wall_selects(const struct snapshot *snapshot, const struct filter *filter);
 

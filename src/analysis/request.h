@@ -1,7 +1,7 @@
-/* The one table of analyses. Front ends fill in a request and only present the report. */
+/* What a front end asks of a view. */
 #pragma once
 
-#include "analysis/devices/choice.h"
+#include "analysis/device_choice.h"
 #include "analysis/filter.h"
 
 enum top_key {
@@ -54,25 +54,8 @@ struct request {
 struct request request_new(void);
 void request_free(struct request *request);
 
-struct analysis {
-    const char *name;
-    const char *operand; /* how help names `request.function`: in brackets if it is optional */
-    const char *summary;
-    const char *settings[10]; /* the names of those that it heeds, beside the filter */
-    const char *keys[12];     /* if --by takes any of these together, into `request.devices.by` */
-    bool takes_no_filter;
-    bool shows_no_samples; /* so the warnings on their stacks are left out */
-    struct error *(*run)(struct snapshot *snapshot, const struct request *request,
-                         struct report *report);
-};
-
-/* NULL ends it. */
-extern const struct analysis *const analyses[];
-
-/* NULL if there is none of this name. */
-const struct analysis *analysis_find(const char *name);
-bool analysis_heeds(const struct analysis *analysis, const char *setting);
-
-/* Runs it and adds the profile's warnings. The report lasts no longer than the snapshot. */
-MUST_CHECK struct error *analysis_run(const struct analysis *analysis, struct snapshot *snapshot,
-                                      const struct request *request, struct report *report);
+/* The most rows to show, of all or of each group; SIZE_MAX if there is no limit. */
+size_t rows_to_show(const struct request *request, size_t usual);
+void report_left_out(struct report *report, size_t rows);
+/* Both of those: how many of `count` rows to show. */
+size_t limit_rows(const struct request *request, size_t usual, size_t count, struct report *report);

@@ -1,4 +1,4 @@
-#include "analysis/graph/selection.h"
+#include "analysis/selection/of_graphs.h"
 
 #include "analysis/graph/branches.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/wall_selection.h"
+#include "analysis/selection/of_wall.h"
 
 #include "analysis/wall.h"
 

@@ -1,7 +1,7 @@
 /* The metrics of heap graphs, whose stacks are the dominator tree with classes for functions. */
 #pragma once
 
-#include "analysis/selection.h"
+#include "analysis/selection/weights.h"
 
 /* The one that the filter asks for, or the usual one of a profile that has nothing else, or NULL.
  */

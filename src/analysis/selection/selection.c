@@ -1,13 +1,14 @@
-#include "analysis/selection.h"
+#include "analysis/selection/selection.h"
 
-#include "analysis/graph/selection.h"
 #include "analysis/heap/history.h"
-#include "analysis/heap/selection.h"
 #include "analysis/labels.h"
 #include "analysis/resources.h"
+#include "analysis/selection/of_graphs.h"
+#include "analysis/selection/of_heaps.h"
+#include "analysis/selection/of_wall.h"
 #include "analysis/stage_tree.h"
 #include "analysis/timed_samples.h"
-#include "analysis/wall_selection.h"
+#include "analysis/warnings.h"
 #include "derive/resources.h"
 
 enum weight_column {
@@ -273,32 +274,6 @@ void selection_free(struct selection *selection)
     free(selection->weights);
 }
 
-struct quantity format_weight(const char *unit, int64_t weight)
-{
-    static const char *const times[] = {"ns", "us", "ms", "s"};
-    double ns = (double)weight;
-    for (size_t i = 0; i < COUNT_OF(times); i++) {
-        if (strcmp(unit, times[i]) == 0)
-            return format_duration(ns);
-        ns *= 1000;
-    }
-    if (strcmp(unit, UNIT_MILLIONTHS) == 0)
-        return format_plain_weight(unit, weight);
-    return strcmp(unit, "bytes") == 0 ? format_bytes(weight) : format_count(weight);
-}
-
-const char *metric_noun(const struct metric *metric)
-{
-    if (strcmp(metric->name, "cpu") != 0)
-        return metric->name;
-    if (strcmp(metric->unit, "samples") == 0)
-        return "samples";
-    /* Folded stacks do not say what they count, and these are no samples. */
-    bool is_unknown =
-        strcmp(metric->unit, "count") == 0 || strcmp(metric->unit, UNIT_MILLIONTHS) == 0;
-    return is_unknown ? "weight" : metric->name;
-}
-
 void selection_describe(const struct selection *selection, struct report *report)
 {
     const struct metric *metric = selection->metric;
@@ -322,4 +297,14 @@ void selection_describe(const struct selection *selection, struct report *report
                       format_duration((double)metric->period_ns).text);
     else
         report_remark(report, REMARK_OMISSION, "There are no samples of '%s'.", metric->name);
+}
+
+struct error *selection_warn(const struct snapshot *snapshot, const struct filter *filter,
+                             struct report *report)
+{
+    const char *of_heap, *of_graph;
+    TRY(heap_metric_of(snapshot, filter, &of_heap));
+    TRY(graph_metric_of(snapshot, filter, &of_graph));
+    return of_heap || of_graph ? warnings_add_general(snapshot, report)
+                               : warnings_add(snapshot, report);
 }

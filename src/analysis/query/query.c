@@ -1,6 +1,6 @@
-#include "analysis/query.h"
+#include "analysis/query/query.h"
 
-#include "analysis/functions.h"
+#include "analysis/query/functions.h"
 #include "analysis/warnings.h"
 
 enum {

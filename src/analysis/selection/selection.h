@@ -1,23 +1,7 @@
 /* The weights of the samples that pass a filter, summed by callsite or by thread. */
 #pragma once
 
-#include "analysis/filter.h"
-#include "base/quantity.h"
-
-enum selection_key {
-    SELECT_BY_CALLSITE,
-    SELECT_BY_THREAD,
-};
-
-struct selection {
-    const struct metric *metric;
-    /* By id. Their magnitudes add up to less than 2^63, so no sum of them overflows. */
-    int64_t *weights;
-    int64_t total, samples;
-    bool is_filtered;
-    bool is_of_heap;  /* it knows no threads, and `samples` counts the weights that are not 0 */
-    bool is_of_graph; /* of a heap graph: its stacks are chains of dominators */
-};
+#include "analysis/selection/weights.h"
 
 /* Loads what the key indexes into the snapshot. Free it even after a failure. */
 MUST_CHECK struct error *selection_make(struct snapshot *snapshot, const struct filter *filter,
@@ -41,7 +25,7 @@ MUST_CHECK struct error *selection_visit(struct snapshot *snapshot, const struct
 /* Tells the report its unit, what a filter left, and why there are no samples if so. */
 void selection_describe(const struct selection *selection, struct report *report);
 
-/* A weight as people read it: "1,234" or "5.67 ms". */
-struct quantity format_weight(const char *unit, int64_t weight);
-/* What to call the metric's weights: "samples", "page-faults". */
-const char *metric_noun(const struct metric *metric);
+/* The profile's warnings. Those on samples are left out for the metrics of heaps and heap graphs.
+ */
+MUST_CHECK struct error *selection_warn(const struct snapshot *snapshot,
+                                        const struct filter *filter, struct report *report);

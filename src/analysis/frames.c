@@ -1,4 +1,4 @@
-#include "analysis/views/frames.h"
+#include "analysis/frames.h"
 
 static bool starts_with_any(const char *name, const char *const *prefixes, size_t count)
 {

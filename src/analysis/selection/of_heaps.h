@@ -2,7 +2,7 @@
  * `enum heap_measure`, in bytes or, with "-count" after the name, in blocks. */
 #pragma once
 
-#include "analysis/selection.h"
+#include "analysis/selection/weights.h"
 
 /* The one that the filter chooses, or NULL. A stored metric of the same name comes first, and a
  * profile with heaps and no stored metric has "peak" as its usual one. */

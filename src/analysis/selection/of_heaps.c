@@ -1,4 +1,4 @@
-#include "analysis/heap/selection.h"
+#include "analysis/selection/of_heaps.h"
 
 #include "analysis/heap/caveats.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/functions.h"
+#include "analysis/query/functions.h"
 
 #include "analysis/flamegraph/module.h"
 
