@@ -63,6 +63,11 @@ def own_benchmark_database(data_home, monkeypatch):
     monkeypatch.delenv("TARE_BENCH_DB", raising=False)
 
 
+@pytest.fixture
+def in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
 @pytest.fixture(scope="session")
 def program(program_folder):
     """Compiles a file of tests/programs once: optimised, with DWARF, without frame pointers."""

@@ -43,6 +43,18 @@ def report(*arguments, **options):
     return json.loads(tare("report", "--json", *arguments, **options).stdout)
 
 
+def imported(*inputs, to=None, **options):
+    """The profile of the inputs, which is put beside the first unless `to` names it."""
+    profile = to or inputs[0].with_name(inputs[0].name + ".tare")
+    tare("import", "-o", profile, *inputs, **options)
+    return profile
+
+
+def change(database, script):
+    with closing(sqlite3.connect(database)) as db:
+        db.executescript(script)
+
+
 def line_of(path, text):
     """The number of the first line that holds the text."""
     lines = path.read_text().splitlines()

@@ -3,7 +3,7 @@
 import sqlite3
 from contextlib import closing
 
-from harness import rows, tare
+from harness import rows
 
 TOKEN = "hf_planted0123456789"
 
@@ -26,12 +26,6 @@ def write(path, tables, *statements):
             db.execute(statement)
         db.commit()
     return path
-
-
-def imported(path):
-    profile = path.with_name(path.name + ".tare")
-    tare("import", "-o", profile, path)
-    return profile
 
 
 def notes(profile):

@@ -1,9 +1,6 @@
 """Writes HPROF files, of the JVM's kind or of Android's."""
 
-import json
 import struct
-
-from harness import tare
 
 OBJECT, BYTE, INT, LONG = 2, 8, 10, 11
 SIZES = {BYTE: 1, INT: 4, LONG: 8}
@@ -12,10 +9,6 @@ SEGMENT, END = 0x1C, 0x2C
 
 def record(tag, body=b"", length=None):
     return struct.pack(">BII", tag, 0, len(body) if length is None else length) + body
-
-
-def report(*arguments, **options):
-    return json.loads(tare("report", *arguments, "--json", **options).stdout)
 
 
 class Dump:

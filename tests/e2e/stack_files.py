@@ -6,6 +6,7 @@ import re
 from collections import Counter
 
 from harness import need, run, tare
+from made_trace import varint
 
 SKIPPED = "SELECT value FROM stats WHERE name = 'skipped_records'"
 MAPS = """1000-2000 r-xp 00003000 08:01 77     /nowhere/my app
@@ -29,15 +30,6 @@ GPERFTOOLS_HEAP = f"""heap profile:      5:     2300 [     5:     2300] @ heap_v
 
 MAPPED_LIBRARIES:
 {MAPS}"""
-
-
-def varint(number):
-    number &= 2**64 - 1
-    result = bytearray()
-    while number >= 0x80:
-        result.append(number & 0x7F | 0x80)
-        number >>= 7
-    return bytes([*result, number])
 
 
 def field(number, content):

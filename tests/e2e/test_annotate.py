@@ -5,8 +5,8 @@ import re
 import shutil
 
 import pytest
-from harness import PROGRAMS, need, run, tare
-from made_profile import MadeProfile, frame, report
+from harness import PROGRAMS, need, report, run, tare
+from made_profile import MadeProfile, frame
 
 LINES = [f"line {number}\tä" for number in range(1, 41)]
 

@@ -11,7 +11,7 @@ import made_ascend
 import pytest
 from accelerator_corpus import FOLDER, check, entries, path_of
 from ascend_tables import TABLES, assert_same, columns_of, contents
-from harness import TARE, rows, stat, tare, value
+from harness import TARE, imported, rows, stat, tare, value
 from made_ascend import DEVICE, EPOCH, job
 
 LAYOUTS = pytest.mark.parametrize("is_new", [False, True], ids=["old", "new"])
@@ -21,11 +21,6 @@ LINKS = """
     JOIN string kind ON kind.id = kind_id
     JOIN span start ON start.id = from_id JOIN string a ON a.id = start.name_id
     JOIN span end ON end.id = to_id JOIN string b ON b.id = end.name_id"""
-
-
-def imported(folder, *inputs, name="p.tare"):
-    tare("import", "-o", folder / name, *inputs)
-    return folder / name
 
 
 def exported(profile):
@@ -48,7 +43,7 @@ def assert_round_trip(database, profile, with_insights=False):
 
 @pytest.mark.parametrize("entry", entries("ascend-db"))
 def test_a_database_has_the_expected_values_and_rank_0_comes_back(entry, tmp_path):
-    profile = imported(tmp_path, path_of(entry))
+    profile = imported(path_of(entry), to=tmp_path / "p.tare")
     check(entry, profile)
     assert not stat(profile, "skipped_records")
     if entry["expected"]["rank"] > 0:
@@ -71,12 +66,12 @@ def test_what_insight_adds_is_worked_out_and_not_copied(tmp_path):
                UPDATE COMMUNICATION_OP SET waitNs = 9; UPDATE OVERLAP_ANALYSIS SET type = 0;
                DROP TABLE connectionCats"""
         )
-    found = contents(imported(tmp_path, spoiled), with_insights=True)
+    found = contents(imported(spoiled), with_insights=True)
     assert_same(found, contents(opened, with_insights=True), apart=["STRING_IDS"])
 
 
 def test_the_views_have_the_vendors_columns_and_a_rank(tmp_path):
-    profile = imported(tmp_path, job().write(tmp_path / "in.db"))
+    profile = imported(job().write(tmp_path / "in.db"))
     for table in TABLES:
         found = rows(profile, "SELECT name FROM pragma_table_info(?)", table)
         assert [name for (name,) in found] == [*columns_of(table), "rank"]
@@ -85,7 +80,7 @@ def test_the_views_have_the_vendors_columns_and_a_rank(tmp_path):
 
 @LAYOUTS
 def test_a_database_becomes_the_model(is_new, tmp_path):
-    profile = imported(tmp_path, job(is_new).write(tmp_path / "in.db"))
+    profile = imported(job(is_new).write(tmp_path / "in.db"))
     assert rows(profile, "SELECT rank, host FROM source") == [(6, "node-a")]
     assert rows(profile, "SELECT number, name FROM device") == [(DEVICE, "Ascend910B")]
     assert rows(profile, "SELECT number, ts, dur FROM job_step") == [(50, EPOCH, 3000)]
@@ -136,7 +131,7 @@ def test_a_database_becomes_the_model(is_new, tmp_path):
 
 
 def test_depths_waits_and_categories_of_a_made_database(tmp_path):
-    profile = imported(tmp_path, job().write(tmp_path / "in.db"))
+    profile = imported(job().write(tmp_path / "in.db"))
     assert rows(profile, "SELECT globalTaskId FROM TASK WHERE depth > 0") == [(1,)]
     assert rows(profile, "SELECT depth FROM MSTX_EVENTS ORDER BY startNs") == [(0,), (1,)]
     assert rows(profile, "SELECT max(depth) FROM CANN_API") == [(0,)]
@@ -157,7 +152,7 @@ def test_every_table_survives_the_round_trip_with_its_stray_rows(is_new, tmp_pat
     made_ascend.add_stray_rows(made)
     database = made.write(tmp_path / "in.db")
     assert all(contents(database, with_insights=False).values())
-    profile = imported(tmp_path, database)
+    profile = imported(database)
     assert_round_trip(database, profile)
     assert stat(profile, "skipped_records") == 2
     if is_new:
@@ -182,12 +177,12 @@ def test_any_numbers_survive_the_round_trip(seed, tmp_path):
                 if not isinstance(cell, str) and chance.random() < 0.2:
                     row[column] = chance.choice(odd)
     database = made.write(tmp_path / "in.db")
-    assert_round_trip(database, imported(tmp_path, database))
+    assert_round_trip(database, imported(database))
 
 
 def test_ranks_share_no_ids_and_get_a_database_each(tmp_path):
     inputs = [job(rank=rank).write(tmp_path / f"{rank}.db") for rank in (0, 5)]
-    profile = imported(tmp_path, *inputs)
+    profile = imported(*inputs)
     sql = """SELECT api.rank, TASK.rank, kernel.value, type.name, count(*) FROM PYTORCH_API api
              JOIN ENUM_API_TYPE type ON type.id = api.type
              JOIN PYTORCH_CALLCHAINS chain ON chain.id = callchainId AND stackDepth = 0
@@ -232,7 +227,7 @@ def test_what_is_missing_is_read_around_and_named(tmp_path):
     for row in made.tables["TASK"]:
         del row["modelId"], row["streamId"]
     (tmp_path / "profiler_info_3.json").write_text(json.dumps({"rank_id": 11}))
-    profile = imported(tmp_path, made.write(tmp_path / "ASCEND_PROFILER_OUTPUT" / "in.db"))
+    profile = imported(made.write(tmp_path / "ASCEND_PROFILER_OUTPUT" / "in.db"))
     assert value(profile, "SELECT rank FROM source") == 11
     sql = "SELECT operator FROM device_task WHERE form = 'kernel'"
     assert rows(profile, sql) == [("aten::mm",), ("MmBackward0",)]
@@ -254,8 +249,8 @@ def test_what_is_missing_is_read_around_and_named(tmp_path):
     ],
 )
 def test_another_vendors_tasks_come_back_from_an_export(name, tmp_path):
-    profile = imported(tmp_path, sample(name))
-    again = imported(tmp_path, exported(profile), name="again.tare")
+    profile = imported(sample(name), to=tmp_path / "p.tare")
+    again = imported(exported(profile))
     for sql in (
         f"{TASKS}, launch_id IS NULL, step FROM device_task",
         "SELECT name, operator FROM device_task WHERE form = 'kernel'",
@@ -273,7 +268,9 @@ def test_another_vendors_tasks_come_back_from_an_export(name, tmp_path):
 def test_a_text_trace_fills_the_tables_as_the_vendor_does(tmp_path):
     """The database is of another run of the same program, so only the counts are equal."""
     folder = "rank0_ascend_pt/ASCEND_PROFILER_OUTPUT"
-    profile = imported(tmp_path, sample(f"ascend/text_level1/{folder}/trace_view.json"))
+    profile = imported(
+        sample(f"ascend/text_level1/{folder}/trace_view.json"), to=tmp_path / "p.tare"
+    )
     database = sample(f"ascend/db_level1/{folder}/ascend_pytorch_profiler_0.db")
     for sql in (
         "SELECT count(*) FROM TASK JOIN COMPUTE_TASK_INFO USING (globalTaskId)",
@@ -306,7 +303,7 @@ def test_a_kineto_trace_fills_the_tables(tmp_path):
     ]
     trace = tmp_path / "trace.json"
     trace.write_text(json.dumps({"traceEvents": events, "baseTimeNanoseconds": EPOCH}))
-    profile = imported(tmp_path, trace)
+    profile = imported(trace, to=tmp_path / "p.tare")
     sql = """SELECT frame.value, kernel.value, TASK.startNs - ?, CANN_API.globalTid
              FROM PYTORCH_API api
              JOIN PYTORCH_CALLCHAINS chain ON chain.id = callchainId
@@ -322,7 +319,7 @@ def test_a_kineto_trace_fills_the_tables(tmp_path):
     assert rows(profile, "SELECT count, dataType, waitNs FROM COMMUNICATION_OP") == [(8, 4, 5000)]
     sql = "SELECT type, endNs - startNs FROM OVERLAP_ANALYSIS ORDER BY type"
     assert rows(profile, sql) == [(0, 5000), (1, 5000), (2, 5000), (3, 5000)]
-    again = imported(tmp_path, exported(profile), name="again.tare")
+    again = imported(exported(profile))
     sql = f"{TASKS}, ts FROM device_task ORDER BY ts"
     assert rows(again, sql) == rows(profile, sql)
 
@@ -344,7 +341,7 @@ def test_a_text_trace_fills_the_tables_of_links(tmp_path):
         counter("PCIe_nonpost_latency", Tx=0.25, Rx=0) | {"pid": 96},
     ]
     (tmp_path / "trace_view.json").write_text(json.dumps(events))
-    profile = imported(tmp_path, tmp_path / "trace_view.json")
+    profile = imported(tmp_path / "trace_view.json")
     sql = "SELECT timestampNs, txThroughput, rxThroughput FROM HCCS"
     assert rows(profile, sql) == [(5001, 3 << 19, 2 << 20)]
     sql = "SELECT txPostAvg, rxPostAvg, txNonpostLatencyAvg, txPostMax FROM PCIE"
@@ -356,6 +353,6 @@ def test_a_database_that_is_cut_short_gives_what_is_left(tmp_path):
     kept_pages = value(database, "SELECT rootpage FROM sqlite_master WHERE name = 'OP_MEMORY'") - 1
     size = kept_pages * value(database, "PRAGMA page_size")
     database.write_bytes(database.read_bytes()[:size])
-    profile = imported(tmp_path, database)
+    profile = imported(database)
     assert value(profile, "SELECT count(*) FROM TASK") == 9
     assert "OP_MEMORY" in value(profile, "SELECT group_concat(text) FROM note")

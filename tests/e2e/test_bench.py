@@ -20,9 +20,7 @@ TOUCHED_PAGES = (40 << 20) // os.sysconf("SC_PAGESIZE")
 ONCE = ["-w0", "-r1"]
 
 
-@pytest.fixture(autouse=True)
-def in_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_own_folder")
 
 
 def bench(*arguments, **options):

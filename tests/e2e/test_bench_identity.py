@@ -9,10 +9,7 @@ import pytest
 from bench_databases import File
 from harness import run, tare
 
-
-@pytest.fixture(autouse=True)
-def in_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_own_folder")
 
 
 def app_of(line, *options):

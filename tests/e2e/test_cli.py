@@ -7,8 +7,8 @@ import signal
 import subprocess
 
 import pytest
-from harness import TARE, tare
-from made_profile import MadeProfile, report
+from harness import TARE, report, tare
+from made_profile import MadeProfile
 from terminal import Terminal
 
 

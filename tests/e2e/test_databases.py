@@ -7,7 +7,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from harness import stacks, tare
+from harness import change, stacks, tare
 from made_databases import MadeNsys, write
 
 KERNELS, PAGE = 1500, 4096
@@ -22,11 +22,6 @@ def export(tmp_path):
         made.kernel("k", 10**15 + 10 * number, 10**15 + 10 * number + 7)
     (tmp_path / "in").mkdir()
     return made.write(tmp_path / "in" / "a?b%20#.db")
-
-
-def change(path, script):
-    with closing(sqlite3.connect(path)) as db:
-        db.executescript(script)
 
 
 def contents(folder):

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import accelerator_corpus
 import pytest
-from harness import tare
+from harness import imported, report, tare
 from made_cuda import Process
 from made_job import ALL_REDUCE, US, Job, step_ns, write_job
 
@@ -43,12 +43,7 @@ class Trace:
     def imported(self, folder):
         path = folder / "trace.json"
         path.write_text(json.dumps({"schemaVersion": 1, "traceEvents": self.events}))
-        tare("import", "-o", folder / "trace.tare", path)
-        return folder / "trace.tare"
-
-
-def report(view, profile, *options):
-    return json.loads(tare("report", view, "--json", *options, profile).stdout)
+        return imported(path)
 
 
 def sums(rows, *keys, of="ns", unit=US):
@@ -56,12 +51,6 @@ def sums(rows, *keys, of="ns", unit=US):
     for row in rows:
         totals[row[keys[0]] if len(keys) == 1 else tuple(row[key] for key in keys)] += row[of]
     return {key: total / unit for key, total in totals.items()}
-
-
-def imported_job(job, folder):
-    profile = folder.with_suffix(".tare")
-    tare("import", "-o", profile, write_job(job, folder))
-    return profile
 
 
 @pytest.fixture(scope="module")
@@ -249,7 +238,7 @@ def test_causes_and_steps_add_up_for_any_trace(seed, tmp_path):
 )
 def test_the_summary_leads_with_the_largest_loss(changes, loss, command, tmp_path):
     job = Job(**changes)
-    profile = imported_job(job, tmp_path / "job")
+    profile = imported(write_job(job, tmp_path / "job"))
     lines = tare("report", profile).stdout.splitlines()
     assert lines[0].startswith("Largest loss") and lines[0].endswith(loss)
     assert f"Next: tare report {command} {profile}" in lines
@@ -261,9 +250,11 @@ def test_the_summary_leads_with_the_largest_loss(changes, loss, command, tmp_pat
 
 def test_diff_finds_the_slower_kernel_whatever_the_steps_and_ranks(tmp_path):
     job = Job(ranks=2, steps=4)
-    before = imported_job(job, tmp_path / "before")
-    again = imported_job(replace(job, seed=2, steps=6, ranks=3), tmp_path / "again")
-    slower = imported_job(replace(job, seed=3, steps=3, relu_ns=90 * US), tmp_path / "slower")
+    before = imported(write_job(job, tmp_path / "before"))
+    again = imported(write_job(replace(job, seed=2, steps=6, ranks=3), tmp_path / "again"))
+    slower = imported(
+        write_job(replace(job, seed=3, steps=3, relu_ns=90 * US), tmp_path / "slower")
+    )
     tare("diff", "--fail-over", 0, before, again)
     rows = json.loads(tare("diff", "--json", "--fail-over", 1, before, slower, status=1).stdout)
     grown = {(row["metric"], row["name"]): row for row in rows if row["self_verdict"] == "more"}

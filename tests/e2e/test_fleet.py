@@ -11,7 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import BUILD, TARE, stacks, tare
+from harness import BUILD, TARE, report, stacks, tare
 from made_job import Job, write_job
 from made_profile import START, random_profile
 from spark_cluster import PATIENCE, Cluster, kill_tree, wait_for
@@ -89,10 +89,6 @@ def inputs(fleet):
     (fleet.folder / "mounted/cut.json").write_text((traces / "rank-0.json").read_text()[:9000])
     first = fleet("ingest", "--json", local, "viewfs://test/data")
     return {"local": local, "traces": traces, "first": first, **versions}
-
-
-def report(*arguments):
-    return json.loads(tare("report", "--json", *arguments).stdout)
 
 
 def merged(folder, profiles):

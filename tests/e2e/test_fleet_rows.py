@@ -7,9 +7,9 @@ from collections import Counter, defaultdict
 
 import made_ascend
 import pytest
-from harness import stacks, tare
+from harness import report, stacks, tare
 from made_job import Job, write_job
-from made_profile import START, MadeProfile, frame, random_profile, report
+from made_profile import START, MadeProfile, frame, random_profile
 
 # Stands in for Spark: hands over the files 0 and 1 beside it, and then `more` if it is asked.
 HAND_OVER = """#!{python}

@@ -5,8 +5,8 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from harness import BUILD, rows, run, stacks, tare
-from made_hprof import OBJECT, Dump, report
+from harness import BUILD, report, rows, run, stacks, tare
+from made_hprof import OBJECT, Dump
 
 # A global holds a list that holds a buffer. Another points into a block. A pair that points at each
 # other is lost, with a buffer of its own, and so is a block that points at the global's buffer.

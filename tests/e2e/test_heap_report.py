@@ -9,9 +9,9 @@ from collections import Counter
 from contextlib import closing
 
 import pytest
-from harness import rows, stacks, stat, tare, value
+from harness import report, rows, stacks, stat, tare, value
 from made_heap import MS, PAGE, START, by_stack, keep_books, random_stream
-from made_profile import MadeProfile, query, report
+from made_profile import MadeProfile, query
 
 KIB, MIB = 1 << 10, 1 << 20
 RUNNING_SUM = """SELECT ts, sum(sum(size)) OVER (ORDER BY ts) FROM heap_profile_allocation

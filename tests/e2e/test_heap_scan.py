@@ -7,9 +7,8 @@ from collections import defaultdict
 from pathlib import Path
 
 import pytest
-from harness import need, rows, run, stacks, value
+from harness import need, report, rows, run, stacks, value
 from heap_sites import QUICK_VALGRIND
-from made_hprof import report
 from recording import notes, wait_until, x86_only
 
 GRAPH = ["-q", "--heap-graph"]

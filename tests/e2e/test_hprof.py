@@ -6,18 +6,13 @@ import struct
 import subprocess
 
 import pytest
-from harness import CORPUS, PROGRAMS, need, rows, run, stacks, stat, tare, value
-from made_hprof import END, LONG, OBJECT, SEGMENT, Dump, record, report
+from harness import CORPUS, PROGRAMS, imported, need, report, rows, run, stacks, stat, tare, value
+from made_hprof import END, LONG, OBJECT, SEGMENT, Dump, record
 
 STACKS = CORPUS / "stacks"
 REGISTRY = "libcore.util.NativeAllocationRegistry"
 BY_CLASS = """SELECT c.name, count(*), sum(self_size) FROM heap_graph_object o
               JOIN heap_graph_class c ON c.id = o.type_id GROUP BY 1"""
-
-
-def imported(path):
-    tare("import", "-o", path.with_suffix(".tare"), path)
-    return path.with_suffix(".tare")
 
 
 def by_class(profile):

@@ -8,18 +8,12 @@ import subprocess
 from collections import Counter
 
 import pytest
-from harness import CORPUS, TARE, need, rows, run, share, stacks, stat, tare, value
+from harness import CORPUS, TARE, imported, need, rows, run, share, stacks, stat, tare, value
 
 STACKS = CORPUS / "stacks"
 FRAME_POINTERS = ("-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer")
 LEAVES = """FROM sample s JOIN callsite c ON c.id = s.callsite_id
             JOIN stack_profile_frame f ON f.id = c.frame_id"""
-
-
-def imported(path, **options):
-    profile = path.with_name(path.name + ".tare")
-    tare("import", "-o", profile, path, **options)
-    return profile
 
 
 def corpus(format_name):

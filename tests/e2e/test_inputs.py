@@ -6,8 +6,8 @@ import sqlite3
 import subprocess
 
 import pytest
-from harness import TARE, rows, stacks, tare
-from made_profile import MadeProfile, query, report
+from harness import TARE, report, rows, stacks, tare
+from made_profile import MadeProfile, query
 
 BOTH = {("main", "f"): 7, ("main", "g"): 1}
 

@@ -2,13 +2,11 @@
 
 import gzip
 import shutil
-import sqlite3
 from collections import Counter
-from contextlib import closing
 
 import made_ascend
 import pytest
-from harness import rows, stacks, tare, value
+from harness import change, rows, stacks, tare, value
 from made_cuda import Process
 from made_hprof import OBJECT, Dump
 from made_profile import MadeProfile, frame, random_profile
@@ -134,11 +132,6 @@ def test_merging_imports_equals_importing_together(tmp_path):
     ):
         query = f"SELECT * FROM {table}"
         assert Counter(rows(merged, query)) == Counter(rows(together, query)) != {}, table
-
-
-def change(profile, sql):
-    with closing(sqlite3.connect(profile)) as db:
-        db.executescript(sql)
 
 
 def test_a_marker_keeps_what_is_known_of_it(tmp_path):

@@ -3,9 +3,8 @@
 import random
 
 import pytest
-from harness import tare
+from harness import report, tare
 from made_mpi import Job
-from made_profile import report
 
 MS, STEPS = 10**6, 12
 

@@ -2,8 +2,8 @@
 
 import accelerator_corpus as corpus
 import pytest
-from harness import rows, stacks, stat, tare, value
-from made_databases import TOKEN, MadeNsys, global_id, imported, labels, notes
+from harness import imported, rows, stacks, stat, tare, value
+from made_databases import TOKEN, MadeNsys, global_id, labels, notes
 
 MARK, PUSH_POP, START_END, DOMAIN, CATEGORY, THREAD_NAME = 34, 59, 60, 75, 33, 39
 NONE = 2**32 - 1

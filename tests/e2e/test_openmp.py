@@ -3,8 +3,7 @@
 import os
 
 import pytest
-from harness import BUILD, PROGRAMS, line_of, rows, value
-from made_profile import report
+from harness import BUILD, PROGRAMS, line_of, report, rows, value
 from recording import notes
 
 SOURCE = "parallel/regions.c"

@@ -4,8 +4,8 @@ import random
 from collections import Counter
 
 import pytest
-from harness import rows, stacks, stat, tare
-from made_profile import query, report
+from harness import report, rows, stacks, stat, tare
+from made_profile import query
 from made_trace import message, strings
 
 APP = "/data/app/~~a-b==/com.shop-Xy==/base.apk"

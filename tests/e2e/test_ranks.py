@@ -7,15 +7,11 @@ from contextlib import closing
 from dataclasses import replace
 
 import pytest
-from harness import CORPUS, rows, tare
+from harness import CORPUS, imported, report, rows, tare
 from made_job import BUCKET_ELEMENTS, US, Job, step_ns, write_job
 
 SMALL = Job(layers=8)
 MIB = 1 << 20
-
-
-def report(view, profile, *options):
-    return json.loads(tare("report", view, "--json", *options, profile).stdout)
 
 
 def text(view, profile, *options):
@@ -24,11 +20,6 @@ def text(view, profile, *options):
 
 def statuses(profile):
     return {row["rank"]: row["status"] for row in report("ranks", profile) if row["status"]}
-
-
-def imported(folder):
-    tare("import", "-o", folder / "job.tare", *sorted(folder.glob("*.json")))
-    return folder / "job.tare"
 
 
 def call(operation, start, end, group=None, size=MIB, **more):
@@ -47,7 +38,7 @@ def job_of(folder, calls_by_rank, world_size=None):
         job = {"rank": rank, "world_size": world_size or len(calls_by_rank)}
         trace = {"schemaVersion": 1, "distributedInfo": job, "traceEvents": calls}
         (folder / f"{rank}.json").write_text(json.dumps(trace))
-    return imported(folder)
+    return imported(*sorted(folder.glob("*.json")))
 
 
 @pytest.mark.parametrize(
@@ -59,7 +50,7 @@ def job_of(folder, calls_by_rank, world_size=None):
 )
 def test_a_slow_rank_is_found_with_its_cause_and_cost(fault, cause, tmp_path):
     job = replace(SMALL, slow_rank=2, clock_skew_ns=7000 * US, noise=0, **fault)
-    profile = imported(write_job(job, tmp_path))
+    profile = imported(write_job(job, tmp_path / "job"))
     found = report("ranks", profile)
     assert statuses(profile) == {2: "slow"}
     assert (found[0]["rank"], found[0]["wait_ns"], found[0]["times_last"]) == (2, 0, 6)
@@ -76,7 +67,7 @@ def test_a_slow_rank_is_found_with_its_cause_and_cost(fault, cause, tmp_path):
 
 
 def test_a_healthy_job_has_no_slow_rank(tmp_path):
-    profile = imported(write_job(replace(SMALL, ranks=8, clock_skew_ns=900 * US), tmp_path))
+    profile = imported(write_job(replace(SMALL, ranks=8, clock_skew_ns=900 * US), tmp_path / "job"))
     assert statuses(profile) == {}
     assert "no slow rank" in text("ranks", profile)
 
@@ -113,7 +104,7 @@ def test_groups_without_names_are_told_apart_by_their_ends(tmp_path):
 
 @pytest.mark.parametrize("ranks", [2, 5])
 def test_the_rank_that_never_entered_is_named(ranks, tmp_path):
-    profile = imported(write_job(replace(SMALL, ranks=ranks, hung_rank=1), tmp_path))
+    profile = imported(write_job(replace(SMALL, ranks=ranks, hung_rank=1), tmp_path / "job"))
     assert statuses(profile) == {1: "hung"}
     assert "rank 1 never entered the last allreduce of group 0 in step 3" in text("ranks", profile)
     (row,) = report("communication", profile)
@@ -147,7 +138,7 @@ def test_a_trace_that_ends_early_is_no_hang(tmp_path):
 
 def test_waiting_is_told_from_transfer(tmp_path):
     job = replace(SMALL, slow_rank=3, slow_kernels=1.5, clock_skew_ns=3000 * US, noise=0)
-    profile = imported(write_job(job, tmp_path))
+    profile = imported(write_job(job, tmp_path / "job"))
     found = report("communication", profile, "--by", "rank")
     speed = 4 * BUCKET_ELEMENTS / job.all_reduce_ns * 1e9
     for row in found:

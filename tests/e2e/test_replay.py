@@ -1,25 +1,14 @@
 """Critical paths and what-if, against simulated jobs whose true gains are known."""
 
-import json
 from dataclasses import replace
 
 import pytest
-from harness import CORPUS, rows, tare
+from harness import CORPUS, imported, report, rows, tare
 from made_job import US, Job, step_ns, write_job
 
 DEVICE_BOUND = Job()
 HOST_BOUND = Job(operator_ns=700 * US)
 COMMUNICATION_BOUND = Job(all_reduce_ns=4000 * US, tells_waits=True)
-
-
-def imported(job, folder):
-    profile = folder / "job.tare"
-    tare("import", "-o", profile, write_job(job, folder / "ranks"))
-    return profile
-
-
-def report(view, profile, *options):
-    return json.loads(tare("report", view, "--json", *options, profile).stdout)
 
 
 def predicted(profile, *subjects, speedup=50):
@@ -34,7 +23,7 @@ def true_gain(job, **changes):
 
 @pytest.mark.parametrize("job", [DEVICE_BOUND, HOST_BOUND, COMMUNICATION_BOUND])
 def test_gains_equal_those_of_a_job_that_is_really_faster(job, tmp_path):
-    profile = imported(job, tmp_path)
+    profile = imported(write_job(job, tmp_path / "job"))
     assert report("what-if", profile)[0]["replayed_step_ns"] == pytest.approx(
         step_ns(job), rel=1e-3
     )
@@ -56,7 +45,7 @@ def test_gains_equal_those_of_a_job_that_is_really_faster(job, tmp_path):
 @pytest.mark.parametrize("skew", [0, 3000 * US])
 def test_a_slow_rank_holds_the_path_and_curing_it_is_predicted(fault, skew, tmp_path):
     job = Job(slow_rank=2, clock_skew_ns=skew, **fault)
-    profile = imported(job, tmp_path)
+    profile = imported(write_job(job, tmp_path / "job"))
     offsets = rows(profile, "SELECT rank, clock_offset_ns FROM source")
     assert offsets == [(rank, -rank * skew) for rank in range(job.ranks)]
     assert report("critical-path", profile)[0]["rank"] == 2
@@ -70,7 +59,7 @@ def test_a_slow_rank_holds_the_path_and_curing_it_is_predicted(fault, skew, tmp_
 
 
 def test_the_path_covers_the_steps_without_a_hole(tmp_path):
-    profile = imported(HOST_BOUND, tmp_path)
+    profile = imported(write_job(HOST_BOUND, tmp_path / "job"))
     path = report("critical-path", profile, "--in-order")
     ends = [segment["aligned_ts"] + segment["ns"] for segment in path]
     assert [segment["aligned_ts"] for segment in path[1:]] == ends[:-1]
@@ -82,7 +71,7 @@ def test_the_path_covers_the_steps_without_a_hole(tmp_path):
 
 
 def test_predictions_are_kept_in_the_profile(tmp_path):
-    profile = imported(Job(ranks=2, steps=1), tmp_path)
+    profile = imported(write_job(Job(ranks=2, steps=1), tmp_path / "job"))
     query = (
         "SELECT program_speedup FROM causal_prediction WHERE method = 'replay' AND selection = ?"
     )

@@ -1,16 +1,10 @@
 """Replays of programs that are no plain training job, against the same program made faster."""
 
-import json
-
 import pytest
-from harness import tare
+from harness import report, tare
 from made_cuda import CALL, LATENCY, Process, all_reduce
 
 HOST_CALLS = ("cpu_op", "cuda_runtime")
-
-
-def report(view, trace, *options):
-    return json.loads(tare("report", view, "--json", *options, trace).stdout)
 
 
 def predicted(trace, subject, speedup=50):

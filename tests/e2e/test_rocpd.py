@@ -4,8 +4,8 @@ import json
 
 import accelerator_corpus as corpus
 import pytest
-from harness import rows, stacks, tare, value
-from made_databases import TOKEN, Made, MadeRocpd, imported, labels, notes, write
+from harness import imported, rows, stacks, tare, value
+from made_databases import TOKEN, Made, MadeRocpd, labels, notes, write
 
 HIP, MARKER, KERNEL = "HIP_RUNTIME_API_EXT", "MARKER_CORE_RANGE_API", "KERNEL_DISPATCH"
 ALLOCATIONS = """SELECT number, bytes, value FROM device_allocation

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from harness import CORPUS, rows, tare
+from harness import CORPUS, imported, rows, tare
 from made_job import BUCKET_ELEMENTS, US, Job, step_ns, write_job
 from selenium.webdriver import Keys
 from viewer import records
@@ -22,14 +22,9 @@ VIEWS = {
 }
 
 
-def imported(job, folder):
-    tare("import", "-o", folder / "job.tare", write_job(job, folder / "traces"))
-    return folder / "job.tare"
-
-
 @pytest.fixture(scope="module")
 def job(tmp_path_factory):
-    return imported(JOB, tmp_path_factory.mktemp("job"))
+    return imported(write_job(JOB, tmp_path_factory.mktemp("job")))
 
 
 def show(page, view):
@@ -76,7 +71,7 @@ def test_a_range_stands_for_the_steps_that_it_touches(page, serve, job):
 
 
 def test_many_ranks_are_summed_in_blocks_that_open(page, serve, tmp_path):
-    server = serve(imported(WIDE, tmp_path))
+    server = serve(imported(write_job(WIDE, tmp_path / "job")))
     sent = WIDE.steps * 4 * BUCKET_ELEMENTS * 2 * (WIDE.ranks - 1) / WIDE.ranks
     whole = server.api("matrix")
     assert whole["block"] == 3

@@ -5,8 +5,8 @@ from collections import Counter
 from itertools import groupby
 
 import pytest
-from harness import tare
-from made_profile import START, MadeProfile, calls_of, frame, random_profile, report
+from harness import report, tare
+from made_profile import START, MadeProfile, calls_of, frame, random_profile
 from pytest import approx
 from selenium.webdriver import ActionChains, Keys
 from viewer import records

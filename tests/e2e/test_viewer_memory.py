@@ -1,9 +1,9 @@
 """The viewer's panel of memory."""
 
 import pytest
-from harness import rows, tare
+from harness import report, rows, tare
 from made_heap import MS, keep_books
-from made_hprof import OBJECT, Dump, report
+from made_hprof import OBJECT, Dump
 from selenium.webdriver import ActionChains, Keys
 from viewer import records
 

@@ -2,8 +2,7 @@
 
 import pytest
 from causal_files import write_recording
-from harness import rows, stacks, tare
-from made_profile import report
+from harness import report, rows, stacks, tare
 from pytest import approx
 from stage_report import STATIC
 

@@ -9,8 +9,8 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import TARE, tare
-from made_profile import MadeProfile, frame, random_profile, report
+from harness import TARE, report, tare
+from made_profile import MadeProfile, frame, random_profile
 from viewer import PATIENCE, Server, records
 
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n"

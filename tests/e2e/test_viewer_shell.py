@@ -1,8 +1,8 @@
 """The viewer's frame, its panels Overview, Counters and SQL, and saved pages, in a browser."""
 
 import pytest
-from harness import BUILD, rows, tare
-from made_profile import MadeProfile, frame, report
+from harness import BUILD, report, rows, tare
+from made_profile import MadeProfile, frame
 from selenium.webdriver import Keys
 from viewer import Server
 

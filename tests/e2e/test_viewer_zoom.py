@@ -2,24 +2,17 @@
 
 import json
 import shutil
-import sqlite3
 from collections import Counter
-from contextlib import closing
 
 import made_timelines
 import pytest
-from harness import BUILD, CORPUS, rows, run, tare, value
+from harness import BUILD, CORPUS, change, rows, run, tare, value
 from made_profile import START, MadeProfile
 from timelines import tile, tracks, write_job, write_trace
 from viewer import records
 
 STORE_ZOOM = BUILD / "tests" / "store_zoom"
 HAS_SUMMARIES = "SELECT count(*) FROM sqlite_master WHERE name = 'cache_zoom'"
-
-
-def change(profile, statements):
-    with closing(sqlite3.connect(profile)) as db:
-        db.executescript(statements)
 
 
 @pytest.fixture(scope="module")
