@@ -14,12 +14,12 @@ if(TARE_FUZZ)
 endif()
 
 # tare_module(NAME [LIBRARY...]) makes the static library tare_NAME from every .c file below the
-# current folder but main.c. Each .sql, .js, .css, .svg and .help file there becomes a string constant
-# in "NAME/resources.h": sql/top.sql of the module analysis is `analysis_top_sql`.
+# current folder but main.c. Each .sql, .js, .css, .svg, .help, .bash and .zsh file there becomes a
+# string constant in "NAME/resources.h": sql/top.sql of the module analysis is `analysis_top_sql`.
 function(tare_module name)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
     list(FILTER sources EXCLUDE REGEX /main\\.c$)
-    file(GLOB_RECURSE resources CONFIGURE_DEPENDS *.sql *.js *.css *.svg *.help)
+    file(GLOB_RECURSE resources CONFIGURE_DEPENDS *.sql *.js *.css *.svg *.help *.bash *.zsh)
     if(resources)
         set(stem ${PROJECT_BINARY_DIR}/generated/${name}/resources)
         add_custom_command(

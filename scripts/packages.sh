@@ -21,6 +21,7 @@ test_packages=(
     perf:linux-perf
     protoc:protobuf-compiler
     hyperfine:hyperfine time
+    zsh:zsh bash-completion groff:groff-base
     pocl-opencl-icd ocl-icd-opencl-dev
     libopenmpi-dev openmpi-bin libmpich-dev mpich python3-mpi4py libomp-dev
     mariadb-server-core mariadb-client-core # the programs alone, without a system service

@@ -23,7 +23,7 @@ def choose_steps(
     collectives: DataFrame, request: Request, channel: Channel
 ) -> tuple[Optional[list[int]], int]:
     """None stands for all of them. Also gives how many collectives they have."""
-    most = int(request.last("most") or USUAL_MOST)
+    most = int(request.last("max-collectives") or USUAL_MOST)
     time = F.sum(F.col("dur").cast("double")).alias("time")
     rows = collectives.groupBy("step").agg(F.count("*").alias("parts"), time).collect()
     total = sum(row.parts for row in rows)
@@ -44,7 +44,7 @@ def choose_steps(
     if not asked and len(chosen) < len(steps):
         channel.say(
             f"warning: only {len(chosen):,} of {len(steps):,} steps are compared: the last, and "
-            "those with the most time in collectives; --step or --most chooses others"
+            "those with the most time in collectives; --step or --max-collectives chooses others"
         )
     return [row.step for row in chosen], total
 

@@ -2,18 +2,26 @@
 
 #include "base/suggest.h"
 
+static struct error *refuse_option(const struct command *command, const char *dashes,
+                                   const char *name)
+{
+    struct suggestions near = {.wanted = name};
+    const struct option_spec *spec;
+    for (unsigned i = 0; (spec = command_option(command, i)); i++)
+        suggestions_offer(&near, spec->name);
+    suggestions_offer(&near, help_option.name);
+    AUTO_FREE char *hint = suggestions_text(&near, "--");
+    return error_usage("unknown option '%s%s'%s", dashes, name, hint);
+}
+
 static struct error *find_long(const struct command *command, const char *name,
                                const struct option_spec **spec)
 {
-    struct suggestions near = {.wanted = name};
     for (unsigned i = 0; (*spec = command_option(command, i)); i++) {
         if (strcmp((*spec)->name, name) == 0)
             return NULL;
-        suggestions_offer(&near, (*spec)->name);
     }
-    suggestions_offer(&near, "help");
-    AUTO_FREE char *hint = suggestions_text(&near, "--");
-    return error_usage("unknown option '--%s'%s", name, hint);
+    return refuse_option(command, "--", name);
 }
 
 static const struct option_spec *find_short(const struct command *command, char letter)
@@ -59,13 +67,8 @@ static struct error *parse_short(struct arguments *arguments, const char *letter
 {
     for (const char *at = letters; *at; at++) {
         const struct option_spec *spec = find_short(arguments->command, *at);
-        if (!spec) {
-            struct suggestions near = {.wanted = letters};
-            for (unsigned i = 0; (spec = command_option(arguments->command, i)); i++)
-                suggestions_offer(&near, spec->name);
-            AUTO_FREE char *hint = suggestions_text(&near, "--");
-            return error_usage("unknown option '-%s'%s", letters, hint);
-        }
+        if (!spec)
+            return refuse_option(arguments->command, "-", letters);
         if (spec->value)
             return add_option(arguments, spec, at[1] ? at + 1 : NULL, next);
         TRY(add_option(arguments, spec, NULL, next));
@@ -88,7 +91,7 @@ struct error *arguments_parse(const struct command *command, char **words,
         char *word = *next++;
         if (options_ended || !is_option(word)) {
             vector_push(&arguments->operands, word);
-            options_ended |= command->wraps_program;
+            options_ended |= command->operands == OPERANDS_PROGRAM;
         } else if (strcmp(word, "--") == 0) {
             options_ended = true;
         } else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
@@ -110,23 +113,46 @@ void arguments_free(struct arguments *arguments)
     vector_free(&arguments->operands);
 }
 
-bool option_given(const struct arguments *arguments, const char *name)
+struct error *refuse_operands_from(const struct arguments *arguments, size_t index)
 {
+    if (index >= arguments->operands.count)
+        return NULL;
+    return error_usage("unexpected '%s'", arguments->operands.items[index]);
+}
+
+struct error *refuse_both(const struct arguments *arguments, const char *one, const char *other)
+{
+    if (option_given(arguments, one) && option_given(arguments, other))
+        return error_usage("--%s and --%s exclude each other", one, other);
+    return NULL;
+}
+
+const struct given_option *option_last(const struct arguments *arguments, const char *name)
+{
+    const struct given_option *last = NULL;
     VECTOR_EACH (option, &arguments->options) {
         if (strcmp(option->spec->name, name) == 0)
-            return true;
+            last = option;
     }
-    return false;
+    return last;
+}
+
+bool option_given(const struct arguments *arguments, const char *name)
+{
+    return option_last(arguments, name);
+}
+
+const char *option_given_of(const struct arguments *arguments, const struct option_spec *table)
+{
+    while (table->name && !option_given(arguments, table->name))
+        table++;
+    return table->name;
 }
 
 const char *option_text(const struct arguments *arguments, const char *name, const char *fallback)
 {
-    const char *value = NULL;
-    VECTOR_EACH (option, &arguments->options) {
-        if (strcmp(option->spec->name, name) == 0)
-            value = option->value;
-    }
-    return value ? value : fallback;
+    const struct given_option *last = option_last(arguments, name);
+    return last && last->value ? last->value : fallback;
 }
 
 const char *option_nth(const struct arguments *arguments, const char *name, size_t index)

@@ -24,7 +24,17 @@ MUST_CHECK struct error *arguments_parse(const struct command *command, char **w
                                          struct arguments *arguments);
 void arguments_free(struct arguments *arguments);
 
+/* Fails if there is an operand at `index`. */
+MUST_CHECK struct error *refuse_operands_from(const struct arguments *arguments, size_t index);
+/* Fails if both options were given. */
+MUST_CHECK struct error *refuse_both(const struct arguments *arguments, const char *one,
+                                     const char *other);
+
 bool option_given(const struct arguments *arguments, const char *name);
+/* The name of the table's first option that was given, or NULL. */
+const char *option_given_of(const struct arguments *arguments, const struct option_spec *table);
+/* Its last use, or NULL. */
+const struct given_option *option_last(const struct arguments *arguments, const char *name);
 /* The last value given, or `fallback`. */
 const char *option_text(const struct arguments *arguments, const char *name, const char *fallback);
 /* The values of a repeated option, one by one; NULL past the end. */
@@ -42,9 +52,9 @@ MUST_CHECK struct error *option_percent(const struct arguments *arguments, const
 /* The same, but it may be above 100. */
 MUST_CHECK struct error *option_growth(const struct arguments *arguments, const char *name,
                                        double *percent);
-/* The value's place in `choices`, which NULL ends. */
+/* 4096, 64k, 1MiB, 1.5G: at least 1. */
+MUST_CHECK struct error *option_bytes(const struct arguments *arguments, const char *name,
+                                      int64_t most, int64_t *bytes);
+/* The value's place among the option's words. */
 MUST_CHECK struct error *option_choice(const struct arguments *arguments, const char *name,
-                                       const char *const *choices, int *index);
-
-/* 4096, 64k, 1MiB, 2G. 0 if it is no such thing. */
-int64_t parse_byte_count(const char *text);
+                                       int *index);

@@ -71,6 +71,7 @@ const struct command bench_command = {
                    "processes that it starts.",
     .options = {bench_run_options, bench_output_options, bench_keeping_options, bench_suite_options,
                 bench_overhead_options, record_source_options},
+    .operands = OPERANDS_LINES,
     .subcommands = subcommands,
     .examples = examples,
     .run = run,

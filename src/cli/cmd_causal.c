@@ -8,6 +8,11 @@
 enum { USUAL_FREQUENCY = 2000, LOWEST_FREQUENCY = 100, HIGHEST_FREQUENCY = 20000 };
 enum { SPEEDUP_STEP = 5 };
 
+enum { BY_FUNCTION, BY_LINE, BY_STAGE };
+static const char *const keys[] = {"function", "line", "stage", NULL};
+static const char *const methods[] = {
+    [METHOD_DILATION] = "dilation", [METHOD_DELAY] = "delay", NULL};
+
 /* The options, and what they borrow. */
 struct wishes {
     struct causal_options options;
@@ -35,10 +40,8 @@ static struct code_patterns read_patterns(const struct arguments *arguments, con
 
 static struct error *read_code(const struct arguments *arguments, struct wishes *wishes)
 {
-    enum { BY_FUNCTION, BY_LINE, BY_STAGE };
-    static const char *const keys[] = {"function", "line", "stage", NULL};
     int by = BY_FUNCTION;
-    TRY(option_choice(arguments, "by", keys, &by));
+    TRY(option_choice(arguments, "by", &by));
     struct arena *arena = &wishes->arena;
     struct code_patterns only = read_patterns(arguments, "only", arena);
     wishes->options.by_stage = by == BY_STAGE;
@@ -114,7 +117,10 @@ static struct error *read_speedups(const struct arguments *arguments, struct wis
 static struct error *check_together(const struct causal_options *options)
 {
     if (!options->record.command)
-        return error_usage("there is no command to profile: give -- COMMAND");
+        return error_usage("there is no command to profile: give -- COMMAND%s",
+                           options->points.count > 0 ? " (here -p is --progress: tare causal "
+                                                       "cannot attach to a process)"
+                                                     : "");
     if (options->end_to_end && (options->points.count > 0 || options->record.delay_ns > 0))
         return error_usage("--end-to-end times whole runs, so it goes with neither --progress, "
                            "--latency nor --delay");
@@ -125,16 +131,12 @@ static struct error *check_together(const struct causal_options *options)
 
 static struct error *read_wishes(const struct arguments *arguments, struct wishes *wishes)
 {
-    static const char *const methods[] = {
-        [METHOD_DILATION] = "dilation", [METHOD_DELAY] = "delay", NULL};
-    static const char *const samplers[] = {
-        [SAMPLER_PERF] = "perf", [SAMPLER_TIMER] = "timer", NULL};
     struct causal_options *options = &wishes->options;
     int method = METHOD_BEST, sampler = SAMPLER_ANY;
     int64_t frequency = USUAL_FREQUENCY;
     TRY(recording_read_options(arguments, &options->record));
-    TRY(option_choice(arguments, "method", methods, &method));
-    TRY(option_choice(arguments, "sampler", samplers, &sampler));
+    TRY(option_choice(arguments, "method", &method));
+    TRY(option_choice(arguments, "sampler", &sampler));
     TRY(option_integer(arguments, "frequency", LOWEST_FREQUENCY, HIGHEST_FREQUENCY, &frequency));
     TRY(option_integer(arguments, "runs", 1, INT32_MAX, &options->most_runs));
     options->method = (enum method_choice)method;
@@ -162,20 +164,18 @@ static struct error *run(const struct arguments *arguments, int *status)
                          status);
 }
 
-#define PATTERN_OPTION(option, text)                                                               \
+#define SCOPE_OPTION(option, text)                                                                 \
     {                                                                                              \
         .name = (option), .value = "PATTERN", .repeats = true, .help = (text)                      \
     }
 
 static const struct option_spec options[] = {
-    {.name = "output",
-     .letter = 'o',
-     .value = "FILE",
-     .help = "write this profile (default profile.tare)"},
     {.name = "append", .help = "add to the profile's experiments on the same build"},
+    {.name = "quiet", .letter = 'q', .help = "print no report"},
     {.name = "progress",
      .letter = 'p',
      .value = "FUNCTION",
+     .heading = "Measuring progress",
      .repeats = true,
      .help = "each call of this function, or visit of FILE:LINE, is a unit of work"},
     {.name = "latency",
@@ -184,18 +184,15 @@ static const struct option_spec options[] = {
      .help = "a request lasts from a call of one function to a call of the other"},
     {.name = "end-to-end", .help = "run the command again and again, and time whole runs"},
     {.name = "runs", .value = "N", .help = "with --end-to-end: at most this many"},
-    {.name = "by", .value = "function|line|stage", .help = "what to select (default: function)"},
+    {.name = "by",
+     .value = "function|line|stage",
+     .words = keys,
+     .heading = "Choosing code",
+     .help = "what to select (default: function)"},
     {.name = "only",
      .value = "NAME",
      .repeats = true,
      .help = "select only this function, FILE:LINE or stage, with all that it calls"},
-    {.name = "speedups",
-     .value = "0,50,...",
-     .help = "try only these, in percent and in steps of 5"},
-    {.name = "delay", .value = "SECONDS", .help = "start experimenting after this time"},
-    {.name = "duration",
-     .value = "SECONDS",
-     .help = "stop after this time; the command is left to finish"},
     {.name = "binary-scope",
      .letter = 'b',
      .value = "PATTERN",
@@ -206,22 +203,28 @@ static const struct option_spec options[] = {
      .value = "PATTERN",
      .repeats = true,
      .help = "select code from these files (default: all but the system's headers)"},
-    PATTERN_OPTION("function-scope", "select code in these functions"),
-    PATTERN_OPTION("binary-exclude", "charge the time in these binaries to their callers"),
-    PATTERN_OPTION("source-exclude", "the same for source files"),
-    PATTERN_OPTION("function-exclude", "the same for functions"),
+    SCOPE_OPTION("function-scope", "select code in these functions"),
+    SCOPE_OPTION("binary-exclude", "charge the time in these binaries to their callers"),
+    SCOPE_OPTION("source-exclude", "the same for source files"),
+    SCOPE_OPTION("function-exclude", "the same for functions"),
+    {.name = "speedups",
+     .value = "PERCENT,...",
+     .heading = "Experiments",
+     .help = "try only these, such as 25,50; each is a multiple of 5"},
+    {.name = "delay", .value = "SECONDS", .help = "start experimenting after this time"},
+    {.name = "duration",
+     .value = "SECONDS",
+     .help = "stop after this time; the command is left to finish"},
     {.name = "method",
      .value = "dilation|delay",
+     .words = methods,
      .help = "use only this one (default: dilation up to 80%, and delays above)"},
     {.name = "frequency",
      .letter = 'F',
      .value = "HZ",
-     .help = "ticks per second of CPU time (default 2000)"},
-    {.name = "sampler",
-     .value = "perf|timer",
-     .help = "use only this one (default: perf events, and timers where those are denied)"},
-    {.name = "no-debuginfod", .help = "do not ask the servers of DEBUGINFOD_URLS for debug files"},
-    {.name = "quiet", .letter = 'q', .help = "print no report"},
+     .help = "ticks per second of CPU time (default: 2000)"},
+    SAMPLER_OPTION,
+    DEBUGINFOD_OPTION,
     {0},
 };
 
@@ -238,16 +241,16 @@ static const struct example examples[] = {
 const struct command causal_command = {
     .name = "causal",
     .summary = "predict what making each part of a program faster would gain",
-    .usage = "[OPTION...] -- COMMAND [ARGUMENT...]",
+    .usage = "[OPTION]... -- COMMAND [ARGUMENT]...",
     .description =
         "Makes one function, line or stage at a time virtually faster, by slowing all the rest, "
-        "and "
-        "measures the effect on throughput or latency. The program runs two to four times slower "
+        "and measures the effect on throughput or latency. The program runs two to four times "
+        "slower "
         "meanwhile. The report goes to stderr, and the exit status is the command's.\n"
         "Progress is counted at TARE_PROGRESS and latency pairs, at the points of coz.h, and at "
         "what --progress and --latency name.",
-    .options = {options},
+    .options = {profile_output_options, options},
     .examples = examples,
-    .wraps_program = true,
+    .operands = OPERANDS_PROGRAM,
     .run = run,
 };

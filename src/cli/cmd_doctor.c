@@ -61,10 +61,8 @@ static struct error *run(const struct arguments *arguments, int *status)
 {
     enum print_format format;
     TRY(read_format(arguments, &format));
-    if (arguments->operands.count > 0)
-        return error_usage("unexpected '%s'", arguments->operands.items[0]);
     AUTO(findings_free) struct findings findings = {0};
-    *status = doctor_examine(&findings) ? EXIT_SUCCESS : EXIT_FAILURE;
+    *status = doctor_examine(&findings) ? 0 : STATUS_FAILURE;
     examine_disassembler(&findings);
     if (format == PRINT_TEXT)
         print_for_people(&findings);
@@ -86,5 +84,6 @@ const struct command doctor_command = {
                    "status is 1 only if tare cannot record here at all.",
     .options = {format_options},
     .examples = examples,
+    .operands = OPERANDS_NONE,
     .run = run,
 };

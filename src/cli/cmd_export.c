@@ -1,27 +1,31 @@
 #include "cli/destination.h"
 #include "cli/rank_files.h"
 #include "cli/shared_options.h"
-#include "cli/terminal.h"
 #include "export/export.h"
 
+static bool describe_format(unsigned index, struct choice *choice)
+{
+    const struct exporter *exporter = exporters[index];
+    if (exporter)
+        *choice = (struct choice){.name = exporter->name, .help = exporter->summary};
+    return exporter;
+}
+
 static const struct option_spec options[] = {
-    {.name = "to", .value = "FORMAT", .help = "the format to write"},
+    {.name = "to", .value = "FORMAT", .choices = describe_format, .help = "the format to write"},
     {.name = "output",
      .letter = 'o',
      .value = "FILE",
-     .help = "write here, not to standard output"},
+     .help = "write here, not to standard output; where each rank gets a file, a folder or a name "
+             "with %r"},
     {0},
 };
 
 static struct error *read_exporter(const struct arguments *arguments,
                                    const struct exporter **exporter)
 {
-    AUTO_VECTOR string_list names = {0};
-    for (const struct exporter *const *each = exporters; *each; each++)
-        vector_push(&names, (*each)->name);
-    vector_push(&names, NULL);
     int index = -1;
-    TRY(option_choice(arguments, "to", names.items, &index));
+    TRY(option_choice(arguments, "to", &index));
     if (index < 0)
         return error_usage("--to must name a format, such as %s", exporters[0]->name);
     *exporter = exporters[index];
@@ -49,19 +53,10 @@ static struct error *run(const struct arguments *arguments, int *status)
         return rank_files_write(exporter, output, paths, &snapshot);
     TRY(destination_check(output, paths, &snapshot));
     TRY(destination_open(output, &file));
-    TRY(export_run(exporter, &snapshot, &filter, &report, file.stream ? file.stream : stdout));
-    TRY(file.stream ? replacement_commit(&file) : terminal_flush_output());
+    TRY(export_run(exporter, &snapshot, &filter, &report, destination_stream(&file)));
+    TRY(destination_commit(&file));
     print_remarks_aside(&report);
     return NULL;
-}
-
-static bool describe_format(unsigned index, const char **name, const char **help)
-{
-    if (!exporters[index])
-        return false;
-    *name = exporters[index]->name;
-    *help = exporters[index]->summary;
-    return true;
 }
 
 static const struct example examples[] = {
@@ -80,6 +75,6 @@ const struct command export_command = {
     .options = {options, filter_options},
     .examples = examples,
     .choices_title = "Formats",
-    .choice = describe_format,
+    .choices = describe_format,
     .run = run,
 };

@@ -1,5 +1,6 @@
-#include "cli/cmd_diff.h"
+#include "cli/diffing.h"
 #include "cli/fleet/answers.h"
+#include "cli/report_options.h"
 #include "cli/shared_options.h"
 #include "cli/terminal.h"
 #include "export/fleet/rows.h"
@@ -9,6 +10,7 @@
 static const struct option_spec spark_options[] = {
     {.name = "master",
      .value = "URL",
+     .heading = "Spark",
      .help = "the cluster, as Spark names it (default: Spark's own setting, or local[*])"},
     {.name = "conf", .value = "KEY=VALUE", .help = "a setting of Spark's", .repeats = true},
     {0},
@@ -16,8 +18,8 @@ static const struct option_spec spark_options[] = {
 
 static const struct option_spec bucket_options[] = {
     {.name = "bucket",
-     .value = "DURATION",
-     .help = "sum samples over stretches of this length (default: 60s)"},
+     .value = "SECONDS",
+     .help = "sum samples over stretches of this length (default: 60)"},
     {0},
 };
 
@@ -38,23 +40,20 @@ static const struct option_spec stack_options[] = {
     {.name = "metric", .value = "NAME", .help = "what to weigh stacks by (default: cpu)"},
     {.name = "process", .value = "NAME", .help = "only processes of this name", .repeats = true},
     {.name = "thread", .value = "NAME", .help = "only threads of this name", .repeats = true},
-    {.name = "focus",
-     .value = "PATTERN",
-     .help = "only stacks with a function that has this name or matches this regular expression",
-     .repeats = true},
-    {.name = "ignore",
-     .value = "PATTERN",
-     .help = "no stacks with such a function",
-     .repeats = true},
+    PATTERN_OPTIONS,
     {0},
 };
 
 static const struct option_spec top_options[] = {
     {.name = "by",
      .value = "KEY",
+     .words = top_keys,
      .help = "function (the default), line, file, library, thread or process"},
-    {.name = "sort", .value = "KEY", .help = "self (the default), total or name"},
-    {.name = "limit", .letter = 'n', .value = "N", .help = "at most N rows; 0 is all"},
+    {.name = "sort",
+     .value = "KEY",
+     .words = top_orders,
+     .help = "self (the default), total or name"},
+    LIMIT_OPTION("at most N rows"),
     {0},
 };
 
@@ -67,23 +66,17 @@ static const struct option_spec side_options[] = {
     {0},
 };
 
+static const char *const place_keys[] = {PLACE_KEYS, NULL};
+
 static const struct option_spec ranks_options[] = {
-    {.name = "by", .value = "KEY", .help = "rank, device or step, with commas between them"},
+    {.name = "by", .value = "KEY,...", .words = place_keys, .help = "any of rank, device and step"},
     {.name = "rank", .value = "N,...", .help = "only the rows of these ranks", .repeats = true},
     {.name = "step", .value = "N,...", .help = "only these steps", .repeats = true},
-    {.name = "limit", .letter = 'n', .value = "N", .help = "at most N rows; 0 is all"},
-    {.name = "most",
+    LIMIT_OPTION("at most N rows"),
+    {.name = "max-collectives",
      .value = "N",
      .help = "compare the steps with the most waiting, up to N collectives over all ranks "
              "(default: 1000000)"},
-    {0},
-};
-
-static const struct option_spec profile_options[] = {
-    {.name = "output",
-     .letter = 'o',
-     .value = "FILE",
-     .help = "the profile to write (default: " USUAL_PROFILE ")"},
     {0},
 };
 
@@ -132,7 +125,7 @@ static struct error *run_ranks(const struct arguments *arguments, int *status)
     (void)status;
     int64_t most;
     TRY(check_operands(arguments, 1));
-    TRY(option_integer(arguments, "most", 1, INT32_MAX, &most));
+    TRY(option_integer(arguments, "max-collectives", 1, INT32_MAX, &most));
     return fleet_show_ranks(arguments);
 }
 
@@ -160,14 +153,6 @@ static struct error *run_rows(const struct arguments *arguments, int *status)
     TRY(open_any_profile(read_profile_paths(arguments, 0), &snapshot));
     TRY(fleet_rows_write(&snapshot, bucket_ns, stdout));
     return terminal_flush_output();
-}
-
-static struct error *run(const struct arguments *arguments, int *status)
-{
-    (void)status;
-    const char *word = arguments->operands.items[0];
-    return error_usage("fleet takes ingest, top, diff, ranks, sql, profile or rows%s%s%s",
-                       word ? ", not '" : "", word ? word : "", word ? "'" : "");
 }
 
 static const struct example ingest_examples[] = {
@@ -210,7 +195,7 @@ static const struct example diff_examples[] = {
     {0},
 };
 
-static const struct command diff_command = {
+static const struct command fleet_diff_command = {
     .name = "fleet diff",
     .summary = "show what changed between two labels or two times",
     .usage = "--before WHICH --after WHICH [OPTION]... TABLES",
@@ -261,7 +246,7 @@ static const struct command profile_command = {
     .name = "fleet profile",
     .summary = "write the sum of the profiles as an ordinary one",
     .usage = "[-o FILE] [OPTION]... TABLES",
-    .options = {profile_options, fleet_choice_options, spark_options},
+    .options = {profile_output_options, fleet_choice_options, spark_options},
     .examples = profile_examples,
     .run = run_profile,
 };
@@ -274,15 +259,15 @@ static const struct example rows_examples[] = {
 static const struct command rows_command = {
     .name = "fleet rows",
     .summary = "print one file's rows as lines of JSON, as the executors do",
-    .usage = "[--bucket DURATION] INPUT",
+    .usage = "[--bucket SECONDS] INPUT",
     .options = {bucket_options},
     .examples = rows_examples,
     .run = run_rows,
 };
 
 static const struct command *const subcommands[] = {
-    &ingest_command, &top_command,     &diff_command, &ranks_command,
-    &sql_command,    &profile_command, &rows_command, NULL,
+    &ingest_command, &top_command,     &fleet_diff_command, &ranks_command,
+    &sql_command,    &profile_command, &rows_command,       NULL,
 };
 
 static const struct example examples[] = {
@@ -301,5 +286,5 @@ const struct command fleet_command = {
     .options = {spark_options},
     .subcommands = subcommands,
     .examples = examples,
-    .run = run,
+    .operands = OPERANDS_WORDS,
 };

@@ -1,5 +1,6 @@
 #include "cli/arguments.h"
-#include "cli/help.h"
+#include "cli/commands.h"
+#include "cli/help/screen.h"
 
 static struct error *run(const struct arguments *arguments, int *status)
 {
@@ -11,7 +12,10 @@ static struct error *run(const struct arguments *arguments, int *status)
     const struct command *command;
     TRY(command_find(arguments->operands.items[0], &command));
     char **rest = arguments->operands.items + 1;
-    help_for_command(stdout, command_descend(command, &rest));
+    command = command_descend(command, &rest);
+    if (*rest && command->subcommands)
+        return command_refuse_subcommand(command, *rest);
+    help_for_command(stdout, command);
     return NULL;
 }
 
@@ -23,7 +27,9 @@ static const struct example examples[] = {
 const struct command help_command = {
     .name = "help",
     .summary = "show the commands, or the options of one",
-    .usage = "[COMMAND]",
+    .usage = "[COMMAND [SUBCOMMAND]]",
     .examples = examples,
+    .operands = OPERANDS_WORDS,
+    .first_operand = command_choices,
     .run = run,
 };

@@ -66,7 +66,7 @@ static const struct example examples[] = {
 const struct command preload_command = {
     .name = "preload",
     .summary = "start a service so that tare record --heap -p can attach to it later",
-    .usage = "-- COMMAND [ARGUMENT...]\n[--systemd]",
+    .usage = "-- COMMAND [ARGUMENT]...\n[--systemd]",
     .description =
         "Runs the command with the heap's agent in LD_PRELOAD. The agent sleeps, with no thread "
         "and no descriptor, until the service's own user or root records it, and sleeps again "
@@ -74,6 +74,6 @@ const struct command preload_command = {
         "Without a command, it prints the path to put in LD_PRELOAD.",
     .options = {options},
     .examples = examples,
-    .wraps_program = true,
+    .operands = OPERANDS_PROGRAM,
     .run = run,
 };

@@ -93,7 +93,7 @@ static const struct example examples[] = {
 const struct command query_command = {
     .name = "query",
     .summary = "run SQL on a profile",
-    .usage = "[--json|--csv] PROFILE [SQL]\n--extension",
+    .usage = "[--json|--csv] [PROFILE [SQL]]\n--extension",
     .description = "Without SQL, it reads statements from standard input, or starts a shell on a "
                    "terminal. The profile is never changed; temporary tables and views are "
                    "allowed. '.tables' lists what there is, Perfetto's tables among them.",

@@ -2,15 +2,16 @@
 #include "cli/record_options.h"
 #include "record/record.h"
 
+static const char *const modes[] = {[WIRE_MODE_FULL] = "full",
+                                    [WIRE_MODE_BUFFER] = "buffer",
+                                    [WIRE_MODE_CALLBACK] = "callback",
+                                    [WIRE_MODE_DISABLED] = "disabled",
+                                    NULL};
+
 static struct error *read_mode(const struct arguments *arguments, struct record_options *options)
 {
-    static const char *const modes[] = {[WIRE_MODE_FULL] = "full",
-                                        [WIRE_MODE_BUFFER] = "buffer",
-                                        [WIRE_MODE_CALLBACK] = "callback",
-                                        [WIRE_MODE_DISABLED] = "disabled",
-                                        NULL};
     int mode = WIRE_MODE_FULL;
-    TRY(option_choice(arguments, "mode", modes, &mode));
+    TRY(option_choice(arguments, "mode", &mode));
     if (mode != WIRE_MODE_FULL && option_given(arguments, "pid"))
         return error_usage("--mode %s needs a command to launch, so it cannot go with -p",
                            modes[mode]);
@@ -54,21 +55,11 @@ static struct error *run(const struct arguments *arguments, int *status)
     return recording_run(arguments, &(struct recording_job){record, &options, view}, status);
 }
 
-static bool describe_event(unsigned index, const char **name, const char **help)
-{
-    const struct event_kind *kind = event_kind_at(index);
-    if (kind) {
-        *name = kind->name;
-        *help = kind->meaning;
-    }
-    return kind;
-}
-
 static const struct option_spec options[] = {
     {.name = "output",
      .letter = 'o',
      .value = "FILE",
-     .help = "write this profile (default profile.tare); %h, %p and %r stand for the host, the "
+     .help = "write this profile (default: profile.tare); %h, %p and %r stand for the host, the "
              "program's pid and the rank"},
     {.name = "pid",
      .letter = 'p',
@@ -76,6 +67,7 @@ static const struct option_spec options[] = {
      .help = "attach to a running process and its descendants"},
     {.name = "mode",
      .value = "disabled|callback|buffer|full",
+     .words = modes,
      .help = "go only this far, to see what each layer costs; only full (the default) writes a "
              "profile"},
     {.name = "stats",
@@ -100,18 +92,18 @@ static const struct example examples[] = {
 
 const struct command record_command = {
     .name = "record",
-    .summary = "run a command, or attach to a process, and record where its CPU time goes",
-    .usage = "[OPTION...] -- COMMAND [ARGUMENT...]\n[OPTION...] -p PID\n[OPTION...] (--all | "
-             "--cgroup PATH) [-- COMMAND...]",
+    .summary = "run a command, or attach to a process, and record where its time goes",
+    .usage = "[OPTION]... -- COMMAND [ARGUMENT]...\n[OPTION]... -p PID\n[OPTION]... (--all | "
+             "--cgroup PATH) [-- COMMAND [ARGUMENT]...]",
     .description =
         "Samples every thread and child process, with whole stacks. The program needs no frame "
         "pointers, and you need no root. The summary goes to stderr, and the exit status is the "
         "command's. An earlier profile of the same name is kept as FILE.old.\n"
         "Ctrl-C, TERM and HUP reach the command and end the recording.",
-    .options = {record_source_options, options, long_run_options},
+    .options = {options, record_source_options, long_run_options},
     .examples = examples,
     .choices_title = "Events",
-    .choice = describe_event,
-    .wraps_program = true,
+    .choices = describe_event,
+    .operands = OPERANDS_PROGRAM,
     .run = run,
 };

@@ -93,11 +93,7 @@ static struct error *run(const struct arguments *arguments, int *status)
     TRY(read_view(arguments, &view, &next));
     TRY(read_function(arguments, view, &next, &request));
     struct profile_paths paths = read_profile_paths(arguments, next);
-    TRY(read_format(arguments, &printer.format));
-    request.wants_data = printer.format != PRINT_TEXT;
-    if (request.wants_data)
-        request.limit = 0;
-    TRY(read_request(arguments, view, &request));
+    TRY(read_report_options(arguments, view, &request, &printer.format));
 
     AUTO(snapshot_close) struct snapshot snapshot = {0};
     AUTO(report_free) struct report report = {0};
@@ -115,17 +111,13 @@ static struct error *run(const struct arguments *arguments, int *status)
     return terminal_flush_output();
 }
 
-static bool describe_view(unsigned index, const char **name, const char **help)
+static bool describe_view(unsigned index, struct choice *choice)
 {
-    static char term[64];
     const struct analysis *view = analyses[index];
-    if (!view)
-        return false;
-    snprintf(term, sizeof term, "%s%s%s", view->name, view->operand ? " " : "",
-             view->operand ? view->operand : "");
-    *name = term;
-    *help = view->summary;
-    return true;
+    if (view)
+        *choice =
+            (struct choice){view->name, view->operand, view->summary, view->settings, view->keys};
+    return view;
 }
 
 static const struct example examples[] = {
@@ -142,16 +134,20 @@ static const struct example examples[] = {
 
 const struct command report_command = {
     .name = "report",
-    .summary = "show where the time in a profile went",
-    .usage = "[VIEW] [OPTION]... [PROFILE | INPUT...]",
+    .summary = "show where the time or memory in a profile went",
+    .usage = "[VIEW [OPERAND]] [OPTION]... [PROFILE | INPUT...]",
     .description =
+        "Without VIEW it shows the summary, or what the profile was made for: causal, retained, "
+        "devices or operators. PROFILE is " USUAL_PROFILE " unless it is given, and an INPUT is "
+        "any file or folder that tare import takes.\n"
         "Self is the weight of a function's own code, and total adds what it calls. "
         "With tare record --off-cpu, --metric off-cpu weighs stacks by their waits, and --metric "
         "wall by all of their time. "
-        "Inlined functions count as functions. PROFILE is " USUAL_PROFILE " unless it is given.",
+        "Inlined functions count as functions.",
     .options = {format_options, filter_options, view_options},
     .examples = examples,
+    .first_operand = describe_view,
     .choices_title = "Views",
-    .choice = describe_view,
+    .choices = describe_view,
     .run = run,
 };

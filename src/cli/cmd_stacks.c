@@ -152,10 +152,11 @@ static struct error *run(const struct arguments *arguments, int *status)
 }
 
 static const struct option_spec options[] = {
-    {.name = "pid", .letter = 'p', .value = "PID", .help = "the process"},
+    {.name = "pid", .letter = 'p', .value = "PID", .help = "the process to look at"},
     {.name = "python",
      .value = "full",
      .value_is_optional = true,
+     .words = python_wishes,
      .help = "full keeps the interpreter's own frames beside those of Python"},
     {.name = "no-python", .help = "show no Python frames"},
     {0},
@@ -169,10 +170,11 @@ static const struct example examples[] = {
 const struct command stacks_command = {
     .name = "stacks",
     .summary = "print the stack of every thread of a running process",
-    .usage = "[--json|--csv] -p PID",
+    .usage = "[OPTION]... -p PID",
     .description = "Innermost frames come first. A blocked thread is left alone where its stack "
                    "can be found that way; any other is stopped for a moment, one at a time.",
     .options = {options, format_options},
     .examples = examples,
+    .operands = OPERANDS_WORDS, /* to say that a pid needs -p */
     .run = run,
 };

@@ -24,8 +24,8 @@ static void report(void *context, const char *path, size_t frames, size_t named,
 static struct error *run(const struct arguments *arguments, int *status)
 {
     (void)status;
-    const char *path;
-    TRY(read_profile_path(arguments, 0, &path));
+    TRY(refuse_operands_from(arguments, 1));
+    const char *path = read_profile_paths(arguments, 0).items[0];
     AUTO_VECTOR string_list folders = {0};
     read_list(arguments, "search", &folders);
     vector_push(&folders, NULL);
@@ -54,8 +54,8 @@ static const struct option_spec options[] = {
      .repeats = true,
      .help = "also look here for binaries and debug files: by name, by their whole path, or in "
              ".build-id"},
-    {.name = "timeout", .value = "SECONDS", .help = "the time for all downloads (default 120)"},
-    {.name = "no-debuginfod", .help = "do not ask the servers of DEBUGINFOD_URLS"},
+    {.name = "timeout", .value = "SECONDS", .help = "the time for all downloads (default: 120)"},
+    DEBUGINFOD_OPTION,
     {0},
 };
 
@@ -68,7 +68,7 @@ static const struct example examples[] = {
 const struct command symbolize_command = {
     .name = "symbolize",
     .summary = "add function names and lines that were not to be had while recording",
-    .usage = "[OPTION...] PROFILE",
+    .usage = "[OPTION]... [PROFILE]",
     .description =
         "It looks again for each binary that lacks names or lines, and uses only "
         "files of the very same build. Where an imported file does not tell the build, those that "

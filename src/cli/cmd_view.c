@@ -1,8 +1,8 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/quantity.h"
-#include "base/replacement.h"
 #include "bench/database/database.h"
+#include "cli/destination.h"
 #include "cli/report_options.h"
 #include "cli/shared_options.h"
 #include "cli/terminal.h"
@@ -10,9 +10,11 @@
 #include "server/saved_page.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 
-enum { USUAL_PAGE_BYTES = 10 << 20 };
+enum {
+    USUAL_PAGE_BYTES = 10 << 20,
+    MOST_PAGE_BYTES = 500 << 20, /* about the longest string that browsers hold */
+};
 
 static const struct option_spec options[] = {
     {.name = "port",
@@ -21,10 +23,12 @@ static const struct option_spec options[] = {
     {.name = "no-open", .help = "only print the address, and start no browser"},
     {.name = "output",
      .letter = 'o',
-     .value = "PAGE.html",
-     .help = "start no server, and write one page that stands alone"},
-    {.name = "max-size", .value = "SIZE", .help = "of that page, such as 800K (default: 10M)"},
-    {.name = "base", .value = "BEFORE", .help = "compare flame graphs with this earlier profile"},
+     .value = "FILE",
+     .help = "start no server, and write one HTML page that stands alone"},
+    {.name = "max-size",
+     .value = "BYTES",
+     .help = "the limit of that page, such as 800K (default: 10M)"},
+    {.name = "base", .value = "FILE", .help = "compare flame graphs with this earlier profile"},
     {.name = "db", .value = "FILE|URL", .help = "also show this benchmark database"},
     {.name = "source-root",
      .value = "FOLDER",
@@ -133,62 +137,36 @@ static void close_site(struct site *site)
     vector_free(&site->source_maps);
 }
 
-static struct error *read_size(const char *text, size_t *bytes)
-{
-    const double most = 500 << 20; /* about the longest string that browsers hold */
-    static const char prefixes[] = "KkMm";
-    char *end;
-    double size = strtod(text, &end);
-    const char *prefix = *end ? strchr(prefixes, *end) : NULL;
-    if (prefix)
-        size *= prefix - prefixes < 2 ? 1 << 10 : 1 << 20;
-    const char *rest = end + (prefix != NULL);
-    if (!(size > 0 && size <= most) || (*rest && strcmp(rest, "B") != 0 && strcmp(rest, "iB") != 0))
-        return error_usage("--max-size takes a size up to 500M, such as 800K or 25M, not '%s'",
-                           text);
-    *bytes = (size_t)size;
-    return NULL;
-}
-
-static bool is_same_file(const char *first, const char *second)
-{
-    struct stat a, b;
-    return first && stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
-
 static struct error *check_page_options(const struct arguments *arguments, const char *path)
 {
     if (option_given(arguments, "port"))
         return error_usage("-o starts no server, so --port does not apply");
     struct profile_paths paths = read_profile_paths(arguments, 0);
-    bool is_input = is_same_file(option_text(arguments, "base", NULL), path) ||
-                    is_same_file(option_text(arguments, "db", NULL), path);
+    bool is_input = paths_are_same_file(option_text(arguments, "base", NULL), path) ||
+                    paths_are_same_file(option_text(arguments, "db", NULL), path);
     for (size_t i = 0; i < paths.count; i++)
-        is_input |= is_same_file(paths.items[i], path);
+        is_input |= paths_are_same_file(paths.items[i], path);
     return is_input ? error_usage("%s is being read, and cannot be the page too", path) : NULL;
 }
 
 static struct error *write_page(const struct arguments *arguments, const char *path,
                                 struct site *site)
 {
-    size_t most_bytes = USUAL_PAGE_BYTES;
+    int64_t most_bytes = USUAL_PAGE_BYTES;
     struct web_page page;
     TRY(check_page_options(arguments, path));
-    if (option_given(arguments, "max-size"))
-        TRY(read_size(option_text(arguments, "max-size", NULL), &most_bytes));
+    TRY(option_bytes(arguments, "max-size", MOST_PAGE_BYTES, &most_bytes));
     TRY(web_page_get(&page));
     TRY(open_site(arguments, site));
 
-    bool is_standard = strcmp(path, "-") == 0;
     AUTO(replacement_close) struct replacement file = {0};
     struct saved_page saved = {0};
-    if (!is_standard)
-        TRY(replacement_open(path, &file));
+    TRY(destination_open(path, &file));
+    bool is_standard = !file.stream;
     terminal_status("working out the page's answers");
-    TRY(saved_page_write(site, &page, most_bytes, is_standard ? stdout : file.stream, &saved));
+    TRY(saved_page_write(site, &page, (size_t)most_bytes, destination_stream(&file), &saved));
     AUTO_FREE char *left_out = saved.left_out;
-    TRY(is_standard ? terminal_flush_output() : replacement_commit(&file));
+    TRY(destination_commit(&file));
     terminal_message("wrote %s (%s); SQL, ranges of time and the finest details need the profile",
                      is_standard ? "the page" : path, format_bytes((int64_t)saved.size).text);
     if (left_out)

@@ -1,5 +1,7 @@
 #include "cli/destination.h"
 
+#include "cli/terminal.h"
+
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -7,6 +9,12 @@ static bool is_same_file(const struct stat *file, const char *path)
 {
     struct stat other;
     return stat(path, &other) == 0 && file->st_dev == other.st_dev && file->st_ino == other.st_ino;
+}
+
+bool paths_are_same_file(const char *first, const char *second)
+{
+    struct stat file;
+    return first && stat(first, &file) == 0 && is_same_file(&file, second);
 }
 
 /* While it is recorded, a profile is also in the files that SQLite keeps beside it. */
@@ -61,4 +69,14 @@ bool destination_is_standard(const char *output)
 struct error *destination_open(const char *output, struct replacement *file)
 {
     return destination_is_standard(output) ? NULL : replacement_open(output, file);
+}
+
+FILE *destination_stream(const struct replacement *file)
+{
+    return file->stream ? file->stream : stdout;
+}
+
+struct error *destination_commit(struct replacement *file)
+{
+    return file->stream ? replacement_commit(file) : terminal_flush_output();
 }

@@ -10,3 +10,9 @@ MUST_CHECK struct error *destination_check(const char *output, struct profile_pa
 bool destination_is_standard(const char *output);
 /* Leaves the stream NULL for standard output. */
 MUST_CHECK struct error *destination_open(const char *output, struct replacement *file);
+FILE *destination_stream(const struct replacement *file);
+/* Fails if anything written to that stream was lost. */
+MUST_CHECK struct error *destination_commit(struct replacement *file);
+
+/* False if `first` is NULL. */
+bool paths_are_same_file(const char *first, const char *second);

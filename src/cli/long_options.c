@@ -5,6 +5,7 @@
 
 #define SHORTEST_PROFILE (10 * MILLISECOND)
 #define LONGEST_PROFILE (INT64_C(366) * 24 * 3600 * SECOND)
+#define LARGEST_SERIES (INT64_C(1) << 50)
 #define SHORTEST_SLICE (100 * MILLISECOND)
 
 /* A save holds at most one slice more than was asked for. */
@@ -56,18 +57,17 @@ static struct error *read_series(const struct arguments *arguments, struct serie
     TRY(read_length(arguments, "rotate", &series->length_ns));
     TRY(read_length(arguments, "keep-last", &series->keep_ns));
     TRY(read_thresholds(arguments, &series->thresholds));
-    const char *limit = option_text(arguments, "max-disk", NULL);
-    if (limit && !(series->most_bytes = parse_byte_count(limit)))
-        return error_usage("--max-disk takes a size, such as 500M or 2G, not '%s'", limit);
+    TRY(option_bytes(arguments, "max-disk", LARGEST_SERIES, &series->most_bytes));
+    bool has_limit = option_given(arguments, "max-disk");
     series->compresses = option_given(arguments, "compress");
-    if (series->length_ns && series->keep_ns)
-        return error_usage("give either --rotate or --keep-last, not both");
+    TRY(refuse_both(arguments, "rotate", "keep-last"));
     if (series->thresholds.count > 0 && !series->keep_ns)
         return error_usage("--save-if-slower needs --keep-last");
     if (series->keep_ns)
         series->length_ns = GREATEST(series->keep_ns / SLICES_KEPT, SHORTEST_SLICE);
-    if ((limit || series->compresses) && !series->length_ns)
-        return error_usage("--%s needs --rotate or --keep-last", limit ? "max-disk" : "compress");
+    if ((has_limit || series->compresses) && !series->length_ns)
+        return error_usage("--%s needs --rotate or --keep-last",
+                           has_limit ? "max-disk" : "compress");
     return NULL;
 }
 
@@ -100,8 +100,7 @@ static struct error *read_scope(const struct arguments *arguments, struct record
                                                "heap-graph", "devices", "devices-paused", "mode"};
     options->cgroup = option_text(arguments, "cgroup", NULL);
     bool is_for_all = option_given(arguments, "all");
-    if (is_for_all && options->cgroup)
-        return error_usage("give either --all or --cgroup, not both");
+    TRY(refuse_both(arguments, "all", "cgroup"));
     options->scope = is_for_all ? SCOPE_SYSTEM : options->cgroup ? SCOPE_CGROUP : SCOPE_FAMILY;
     if (options->scope == SCOPE_FAMILY)
         return NULL;
@@ -129,7 +128,10 @@ struct error *long_run_read_options(const struct arguments *arguments,
 }
 
 const struct option_spec long_run_options[] = {
-    {.name = "all", .letter = 'a', .help = "record the whole system; a command only sets how long"},
+    {.name = "all",
+     .letter = 'a',
+     .heading = "Whole systems and long runs",
+     .help = "record the whole system; a command only sets how long"},
     {.name = "cgroup", .value = "PATH", .help = "the same for one cgroup and those below it"},
     {.name = "label",
      .value = "KEY=VALUE",
@@ -140,11 +142,12 @@ const struct option_spec long_run_options[] = {
      .help = "write a series of profiles of this length, named FILE.TIME.tare"},
     {.name = "keep-last",
      .value = "SECONDS",
-     .help = "keep only this much, and save it so on kill -PROF to tare, and at the end"},
+     .help = "keep only the latest stretch of this length, and save it as such a file on kill "
+             "-PROF to tare and at the end"},
     {.name = "save-if-slower",
      .value = "[NAME=]SECONDS",
      .repeats = true,
-     .help = "also save after a request or stage of tare.h that took longer"},
+     .help = "with --keep-last: also save after a request or stage of tare.h that took longer"},
     {.name = "max-disk",
      .value = "BYTES",
      .help = "delete the oldest files of the series beyond this size, such as 2G"},

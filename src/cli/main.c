@@ -1,16 +1,12 @@
 /* Finds the command and runs it. Signal dispositions, the environment and descriptors are left as
  * they came, because `record` hands them on to the profiled program. */
 #include "cli/arguments.h"
-#include "cli/help.h"
+#include "cli/commands.h"
+#include "cli/help/screen.h"
 #include "cli/terminal.h"
 
 #include <errno.h>
 #include <sqlite3.h>
-
-enum {
-    STATUS_FAILURE = 1,
-    STATUS_WRONG_CALL = 2,
-};
 
 static struct error *dispatch(char **words, const struct command **command, int *status)
 {
@@ -24,16 +20,21 @@ static struct error *dispatch(char **words, const struct command **command, int 
     *command = command_descend(*command, &words);
     AUTO(arguments_free) struct arguments arguments = {0};
     TRY(arguments_parse(*command, words, &arguments));
-    if (!arguments.wants_help)
-        return (*command)->run(&arguments, status);
-    help_for_command(stdout, *command);
-    return NULL;
+    if (arguments.wants_help) {
+        help_for_command(stdout, *command);
+        return NULL;
+    }
+    if (!(*command)->run)
+        return command_refuse_subcommand(*command, arguments.operands.items[0]);
+    if ((*command)->operands == OPERANDS_NONE)
+        TRY(refuse_operands_from(&arguments, 0));
+    return (*command)->run(&arguments, status);
 }
 
 static int report_failure(const struct error *error, const struct command *command)
 {
     /* The reader has all that it wanted, as in `tare report | head`. */
-    if (error->system_errno == EPIPE && !(command && command->wraps_program))
+    if (error->system_errno == EPIPE && !(command && command->operands == OPERANDS_PROGRAM))
         return 0;
     terminal_message("%s", error->message);
     if (!error->wrong_call)

@@ -3,6 +3,8 @@
 
 #include "base/decimal.h"
 #include "base/duration.h"
+#include "base/quantity.h"
+#include "cli/words.h"
 
 #include <ctype.h>
 #include <float.h>
@@ -51,37 +53,43 @@ struct error *option_growth(const struct arguments *arguments, const char *name,
     return read_percent(arguments, name, DBL_MAX, "of 0 or more", percent);
 }
 
-struct error *option_choice(const struct arguments *arguments, const char *name,
-                            const char *const *choices, int *index)
+/* 0 if it is no such thing. */
+static double parse_bytes(const char *text)
+{
+    static const char units[] = "kmgt";
+    char *rest;
+    double count = strtod(text, &rest);
+    const char *unit = *rest ? strchr(units, tolower((unsigned char)*rest)) : NULL;
+    if (unit) {
+        count *= (double)(INT64_C(1) << 10 * (unit - units + 1));
+        rest += strcasecmp(rest + 1, "iB") == 0 ? 2 : 1;
+    }
+    return !*rest || strcasecmp(rest, "B") == 0 ? count : 0;
+}
+
+struct error *option_bytes(const struct arguments *arguments, const char *name, int64_t most,
+                           int64_t *bytes)
 {
     const char *text = option_text(arguments, name, NULL);
     if (!text)
         return NULL;
-    AUTO_FREE char *list = mem_strdup("");
-    for (int i = 0; choices[i]; i++) {
-        if (strcmp(choices[i], text) == 0) {
-            *index = i;
-            return NULL;
-        }
-        AUTO_FREE char *start = list;
-        list = mem_printf("%s%s%s", start,
-                          i == 0           ? ""
-                          : choices[i + 1] ? ", "
-                                           : " or ",
-                          choices[i]);
-    }
-    return error_usage("--%s takes %s, not '%s'", name, list, text);
+    double count = parse_bytes(text);
+    if (!(count >= 1 && count <= (double)most))
+        return error_usage("--%s takes a size up to %s, such as 4096, 64K or 1.5M, not '%s'", name,
+                           format_bytes(most).text, text);
+    *bytes = (int64_t)count;
+    return NULL;
 }
 
-int64_t parse_byte_count(const char *text)
+struct error *option_choice(const struct arguments *arguments, const char *name, int *index)
 {
-    static const char units[] = "kmgt";
-    char *rest;
-    int64_t count = strtoll(text, &rest, 10);
-    const char *unit = *rest ? strchr(units, tolower((unsigned char)*rest)) : NULL;
-    int shift = unit ? 10 * (int)(unit - units + 1) : 0;
-    if (unit)
-        rest += strcasecmp(rest + 1, "iB") == 0 ? 2 : 1;
-    bool is_whole = !*rest || strcasecmp(rest, "B") == 0;
-    return is_whole && count > 0 && count < INT64_MAX >> shift ? count << shift : 0;
+    const struct given_option *given = option_last(arguments, name);
+    if (!given || !given->value)
+        return NULL;
+    AUTO_VECTOR word_list words = {0};
+    struct choice choice;
+    for (unsigned i = 0; option_choice_at(given->spec, i, &choice); i++)
+        vector_push(&words, choice.name);
+    vector_push(&words, NULL);
+    return find_word(name, words.items, given->value, index);
 }

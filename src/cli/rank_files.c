@@ -1,7 +1,6 @@
 #include "cli/rank_files.h"
 
 #include "cli/destination.h"
-#include "cli/terminal.h"
 #include "store/value.h"
 
 #include <errno.h>
@@ -79,8 +78,8 @@ static struct error *take(void *context, int64_t rank, size_t count, FILE *conte
     TRY(choose_path(files, rank, count, &path));
     TRY(destination_check(path, files->paths, files->snapshot));
     TRY(destination_open(path, &file));
-    TRY(copy(content, file.stream ? file.stream : stdout));
-    return file.stream ? replacement_commit(&file) : terminal_flush_output();
+    TRY(copy(content, destination_stream(&file)));
+    return destination_commit(&file);
 }
 
 struct error *rank_files_write(const struct exporter *exporter, const char *output,

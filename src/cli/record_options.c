@@ -17,11 +17,15 @@ static struct error *read_heap_options(const struct arguments *arguments,
     if (options->heap_graph)
         wish = "all";
     if (!wish || strcmp(wish, "all") != 0) {
-        options->heap_interval_bytes = wish ? parse_byte_count(wish) : USUAL_HEAP_INTERVAL;
-        if (!options->heap_interval_bytes || options->heap_interval_bytes > LONGEST_HEAP_INTERVAL)
+        options->heap_interval_bytes = USUAL_HEAP_INTERVAL;
+        struct error *error =
+            option_bytes(arguments, "heap", LONGEST_HEAP_INTERVAL, &options->heap_interval_bytes);
+        if (error) {
+            error_free(error);
             return error_usage("--heap takes 'all', or the bytes between samples from 1 to 1G, "
                                "such as 4096 or 64K, not '%s'",
                                wish);
+        }
     }
     TRY(option_seconds(arguments, "heap-dumps", &options->heap_dump_interval_ns));
     if (option_given(arguments, "heap-dumps") && !options->heap)
@@ -47,24 +51,21 @@ static struct error *read_device_options(const struct arguments *arguments,
 
 struct error *record_read_python(const struct arguments *arguments, enum wire_python *python)
 {
-    const char *wish = option_text(arguments, "python", NULL);
-    bool is_off = option_given(arguments, "no-python");
-    if (is_off && option_given(arguments, "python"))
-        return error_usage("give either --python or --no-python, not both");
-    if (wish && strcmp(wish, "full") != 0)
-        return error_usage("--python takes 'full' or nothing, not '%s'", wish);
-    *python = is_off ? WIRE_PYTHON_OFF : wish ? WIRE_PYTHON_FULL : WIRE_PYTHON_ON;
+    int wish = -1;
+    TRY(refuse_both(arguments, "python", "no-python"));
+    TRY(option_choice(arguments, "python", &wish));
+    *python = wish < 0 ? WIRE_PYTHON_ON : WIRE_PYTHON_FULL;
+    if (option_given(arguments, "no-python"))
+        *python = WIRE_PYTHON_OFF;
     return NULL;
 }
 
 struct error *record_read_sources(const struct arguments *arguments, struct record_options *options)
 {
-    static const char *const samplers[] = {
-        [SAMPLER_PERF] = "perf", [SAMPLER_TIMER] = "timer", NULL};
     int64_t frequency = DEFAULT_FREQUENCY;
     int sampler = SAMPLER_ANY;
     TRY(option_integer(arguments, "frequency", 1, HIGHEST_FREQUENCY, &frequency));
-    TRY(option_choice(arguments, "sampler", samplers, &sampler));
+    TRY(option_choice(arguments, "sampler", &sampler));
     TRY(read_heap_options(arguments, options));
     TRY(read_device_options(arguments, options));
     TRY(record_read_python(arguments, &options->python));
@@ -82,14 +83,41 @@ struct error *record_read_sources(const struct arguments *arguments, struct reco
     return NULL;
 }
 
+bool describe_event(unsigned index, struct choice *choice)
+{
+    const struct event_kind *kind = event_kind_at(index);
+    if (kind)
+        *choice = (struct choice){.name = kind->name, .help = kind->meaning};
+    return kind;
+}
+
+static bool describe_device_switch(unsigned index, struct choice *choice)
+{
+    static char name[sizeof WIRE_SWITCH_NAMES];
+    const char *rest = WIRE_SWITCH_NAMES;
+    for (unsigned i = 0; i < index && rest; i++)
+        rest = strchr(rest + 1, ' ');
+    if (!rest)
+        return false;
+    rest += *rest == ' ';
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(rest, ","), rest);
+    *choice = (struct choice){.name = name};
+    return true;
+}
+
+const char *const python_wishes[] = {"full", NULL};
+static const char *const heap_wishes[] = {"all", NULL};
+
 const struct option_spec record_source_options[] = {
     {.name = "frequency",
      .letter = 'F',
      .value = "HZ",
-     .help = "samples per second of CPU time (default 999)"},
+     .heading = "What to record",
+     .help = "samples per second of CPU time (default: 999)"},
     {.name = "event",
      .letter = 'e',
      .value = "NAME[/PERIOD],...",
+     .choices = describe_event,
      .repeats = true,
      .help = "also sample these events, each as a metric, once every PERIOD of them"},
     {.name = "off-cpu", .help = "also record when and where each thread waits"},
@@ -97,11 +125,12 @@ const struct option_spec record_source_options[] = {
      .help = "also record file, socket, poll, sleep, lock, condition and join calls"},
     {.name = "call-threshold",
      .value = "SECONDS",
-     .help = "keep each call that takes this long; shorter ones are only summed"},
+     .help = "with --os-calls: keep each call that takes this long, and only sum shorter ones"},
     {.name = "heap",
      .value = "all|BYTES",
      .value_is_optional = true,
-     .help = "also record allocations: all, or a sample every BYTES on average (default 512K)"},
+     .words = heap_wishes,
+     .help = "also record allocations: all, or a sample every BYTES on average (default: 512K)"},
     {.name = "heap-dumps",
      .value = "SECONDS",
      .help = "also dump the heap this often; kill -PROF to tare dumps it at once"},
@@ -111,6 +140,7 @@ const struct option_spec record_source_options[] = {
     {.name = "devices",
      .value = "KIND,...",
      .value_is_optional = true,
+     .choices = describe_device_switch,
      .help = "also record accelerators and parallel runtimes: all, only some of " WIRE_SWITCH_NAMES
              ", or all but no-KIND"},
     {.name = "devices-paused",
@@ -118,6 +148,7 @@ const struct option_spec record_source_options[] = {
     {.name = "python",
      .value = "full",
      .value_is_optional = true,
+     .words = python_wishes,
      .help = "take Python frames though the command names no Python or script; full also keeps the "
              "interpreter's own"},
     {.name = "no-python", .help = "take no Python frames"},
@@ -129,10 +160,8 @@ const struct option_spec record_source_options[] = {
     {.name = "duration",
      .value = "SECONDS",
      .help = "stop sampling after this time; a command is left to finish"},
-    {.name = "sampler",
-     .value = "perf|timer",
-     .help = "use only this one (default: perf events, and timers where those are denied)"},
-    {.name = "no-debuginfod", .help = "do not ask the servers of DEBUGINFOD_URLS for debug files"},
+    SAMPLER_OPTION,
+    DEBUGINFOD_OPTION,
     {.name = "whole-stacks",
      .letter = 'g',
      .help = "does nothing, as stacks are always whole; for the habit of perf"},

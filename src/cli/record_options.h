@@ -4,6 +4,9 @@
 #include "cli/recording.h"
 
 extern const struct option_spec record_source_options[];
+extern const char *const python_wishes[]; /* of --python */
+
+choice_list describe_event;
 
 /* Free the options even after a failure. */
 MUST_CHECK struct error *record_read_sources(const struct arguments *arguments,

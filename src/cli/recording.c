@@ -9,6 +9,8 @@
 
 #define REDRAW_INTERVAL (100 * MILLISECOND)
 
+const char *const sampler_names[] = {[SAMPLER_PERF] = "perf", [SAMPLER_TIMER] = "timer", NULL};
+
 static void tell(const char *message)
 {
     terminal_message("%s", message);
@@ -96,6 +98,6 @@ struct error *recording_run(const struct arguments *arguments, const struct reco
                          supervisor.command);
     supervisor_pass_on_interrupt(&supervisor);
     if (has_failed && !error && *status == 0)
-        *status = EXIT_FAILURE;
+        *status = STATUS_FAILURE;
     return error;
 }

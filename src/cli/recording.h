@@ -2,8 +2,17 @@
 #pragma once
 
 #include "cli/arguments.h"
+#include "cli/shared_options.h"
 #include "record/options.h"
 #include "record/supervisor.h"
+
+extern const char *const sampler_names[];
+
+/* clang-format off */
+#define SAMPLER_OPTION                                                                             \
+    {.name = "sampler", .value = "perf|timer", .words = sampler_names,                             \
+     .help = "use only this one (default: perf events, and timers where those are denied)"}
+/* clang-format on */
 
 struct recording_job {
     /* Like record_profile(). */

@@ -1,23 +1,47 @@
 #include "cli/report_options.h"
 
 #include "cli/shared_options.h"
+#include "cli/words.h"
+
+const char *const top_keys[] = {"function", "line", "file", "library", "thread", "process", NULL};
+const char *const top_orders[] = {"self", "total", "name", NULL};
+static const char *const all_orders[] = {"self", "total", "name", "host", NULL};
+static const char *const syntaxes[] = {"att", "intel", NULL};
+
+static void add_new_words(word_list *list, const char *const *words)
+{
+    for (; *words; words++) {
+        bool is_new = true;
+        VECTOR_EACH (known, list)
+            is_new &= strcmp(*known, *words) != 0;
+        if (is_new)
+            vector_push(list, *words);
+    }
+}
+
+/* Those of all views. */
+static bool describe_key(unsigned index, struct choice *choice)
+{
+    AUTO_VECTOR word_list keys = {0};
+    add_new_words(&keys, top_keys);
+    for (const struct analysis *const *view = analyses; *view; view++)
+        add_new_words(&keys, (*view)->keys);
+    *choice = (struct choice){.name = index < keys.count ? keys.items[index] : NULL};
+    return choice->name;
+}
 
 const struct option_spec view_options[] = {
     {.name = "by",
-     .value = "KEY",
-     .help = "top: function (the default), line, file, library, thread or process; waits: thread "
-             "or process; calls: file, thread or process; accelerators: rank, device, step and "
-             "each view's own keys, with commas between them"},
+     .value = "KEY,...",
+     .choices = describe_key,
+     .heading = "Options of some views",
+     .help = "top, summary: function (the default), line, file, library, thread or process; waits: "
+             "thread or process; calls: file, thread or process; others: any of the view's keys"},
     {.name = "sort",
      .value = "KEY",
-     .help = "top: self (the default), total or name; operators: those or host"},
-    {.name = "limit",
-     .letter = 'n',
-     .value = "N",
-     .help = "top, callers, waits, slow, calls, locks, heap, memory, retained, why, causal: at "
-             "most N rows; 0 is "
-             "all, as with "
-             "--json and --csv"},
+     .words = all_orders,
+     .help = "top, summary: self (the default), total or name; operators: those or host"},
+    LIMIT_OPTION("at most N rows"),
     {.name = "objects", .help = "retained: the objects that retain most, not the classes"},
     {.name = "bottom-up", .help = "tree: start at the sampled functions and show their callers"},
     {.name = "threshold",
@@ -33,18 +57,18 @@ const struct option_spec view_options[] = {
      .value = "OLD=NEW",
      .help = "source: files that were in the folder OLD are now in NEW",
      .repeats = true},
-    {.name = "binaries",
+    {.name = "search",
      .touches_files = true,
      .value = "FOLDER",
      .help = "asm: also look here for the recorded binaries",
      .repeats = true},
-    {.name = "syntax", .value = "NAME", .help = "asm: att (the default) or intel, for x86-64"},
-    {.name = "rank", .value = "N,...", .help = "accelerators: only these ranks", .repeats = true},
-    {.name = "device",
-     .value = "N,...",
-     .help = "accelerators: only these devices",
-     .repeats = true},
-    {.name = "step", .value = "N,...", .help = "accelerators: only these steps", .repeats = true},
+    {.name = "syntax",
+     .value = "NAME",
+     .words = syntaxes,
+     .help = "asm: att (the default) or intel, for x86-64"},
+    {.name = "rank", .value = "N,...", .help = "only these ranks", .repeats = true},
+    {.name = "device", .value = "N,...", .help = "only these devices", .repeats = true},
+    {.name = "step", .value = "N,...", .help = "only these steps", .repeats = true},
     {.name = "gaps", .help = "idle: the longest gaps, not their sums"},
     {.name = "in-order", .help = "critical-path: each segment in turn, not their sums"},
     {.name = "faster",
@@ -62,54 +86,28 @@ const struct option_spec view_options[] = {
     {0},
 };
 
-static struct error *refuse_key(const struct analysis *view, const char *key)
-{
-    AUTO_FREE char *list = mem_strdup(view->keys[0]);
-    for (size_t i = 1; i < COUNT_OF(view->keys) && view->keys[i]; i++) {
-        AUTO_FREE char *start = list;
-        list = mem_printf("%s, %s", start, view->keys[i]);
-    }
-    return error_usage("--by of '%s' takes any of %s; not '%s'", view->name, list, key);
-}
-
-static struct error *read_keys(const struct arguments *arguments, const struct analysis *view,
-                               unsigned *by)
-{
-    const char *text = option_text(arguments, "by", NULL);
-    AUTO_FREE char *copy = text ? mem_strdup(text) : NULL;
-    for (char *rest = copy; rest;) {
-        const char *key = strsep(&rest, ",");
-        size_t i = 0;
-        while (i < COUNT_OF(view->keys) && view->keys[i] && strcmp(view->keys[i], key) != 0)
-            i++;
-        if (i == COUNT_OF(view->keys) || !view->keys[i])
-            return refuse_key(view, key);
-        *by |= 1U << i;
-    }
-    return NULL;
-}
-
 static struct error *read_choices(const struct arguments *arguments, const struct analysis *view,
                                   struct request *request)
 {
-    static const char *const keys[] = {"function", "line",    "file", "library",
-                                       "thread",   "process", NULL};
-    static const char *const orders[] = {"self", "total", "name", NULL};
-    static const char *const device_orders[] = {"self", "total", "name", "host", NULL};
-    static const char *const syntaxes[] = {"att", "intel", NULL};
     int by = TOP_BY_FUNCTION, sort = TOP_SORT_SELF, syntax = ASM_SYNTAX_ATT;
-    TRY(view->keys[0] ? read_keys(arguments, view, &request->devices.by)
-                      : option_choice(arguments, "by", keys, &by));
-    TRY(option_choice(arguments, "sort", view->keys[0] ? device_orders : orders, &sort));
-    TRY(option_choice(arguments, "syntax", syntaxes, &syntax));
+    bool has_own_keys = view->keys[0];
+    const char *keys = option_text(arguments, "by", NULL);
+    const char *order = option_text(arguments, "sort", NULL);
+    if (keys && has_own_keys)
+        TRY(find_words("by", view->keys, keys, &request->devices.by));
+    else if (keys)
+        TRY(find_word("by", top_keys, keys, &by));
+    if (order)
+        TRY(find_word("sort", has_own_keys ? all_orders : top_orders, order, &sort));
+    TRY(option_choice(arguments, "syntax", &syntax));
     request->by = by;
     request->sort = sort;
     request->syntax = syntax;
     return NULL;
 }
 
-struct error *read_request(const struct arguments *arguments, const struct analysis *view,
-                           struct request *request)
+static struct error *read_request(const struct arguments *arguments, const struct analysis *view,
+                                  struct request *request)
 {
     for (const struct option_spec *spec = view_options; spec->name; spec++) {
         if (option_given(arguments, spec->name) && !analysis_heeds(view, spec->name))
@@ -132,8 +130,18 @@ struct error *read_request(const struct arguments *arguments, const struct analy
     TRY(option_percent(arguments, "threshold", &request->threshold_percent));
     request->by_object = option_given(arguments, "objects");
     request->bottom_up = option_given(arguments, "bottom-up");
-    read_list(arguments, "binaries", &request->binary_folders);
+    read_list(arguments, "search", &request->binary_folders);
     return read_source_maps(arguments, &request->source_maps);
+}
+
+struct error *read_report_options(const struct arguments *arguments, const struct analysis *view,
+                                  struct request *request, enum print_format *format)
+{
+    TRY(read_format(arguments, format));
+    request->wants_data = *format != PRINT_TEXT;
+    if (request->wants_data)
+        request->limit = 0;
+    return read_request(arguments, view, request);
 }
 
 struct error *read_source_maps(const struct arguments *arguments, string_list *maps)
@@ -146,19 +154,12 @@ struct error *read_source_maps(const struct arguments *arguments, string_list *m
     return NULL;
 }
 
-static const struct option_spec *find_option(const struct option_spec *spec, const char *name)
-{
-    while (spec->name && strcmp(spec->name, name) != 0)
-        spec++;
-    return spec->name ? spec : NULL;
-}
-
 static struct error *add_parameter(const struct parameter *parameter, const struct analysis *view,
                                    struct arguments *arguments)
 {
-    const struct option_spec *spec = find_option(filter_options, parameter->name);
+    const struct option_spec *spec = option_in_table(filter_options, parameter->name);
     if (!spec && view)
-        spec = find_option(view_options, parameter->name);
+        spec = option_in_table(view_options, parameter->name);
     if (!spec)
         return error_usage("unknown parameter '%s'", parameter->name);
     if (spec->touches_files)

@@ -1,7 +1,5 @@
 #include "cli/shared_options.h"
 
-#include "import/import.h"
-
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -12,13 +10,27 @@ const struct option_spec format_options[] = {
     {0},
 };
 
+const struct option_spec profile_output_options[] = {
+    {.name = "output",
+     .letter = 'o',
+     .value = "FILE",
+     .help = "write this profile (default: " USUAL_PROFILE ")"},
+    {0},
+};
+
+/* Those that a recording can have. Events and imported files bring more. */
+static const char *const usual_metrics[] = {
+    "cpu",         "off-cpu", "wall",      "alloc",    "alloc-count", "peak", "leaked",
+    "short-lived", "growth",  "shrinkage", "retained", "lost",        NULL};
+
 const struct option_spec filter_options[] = {
     {.name = "metric",
      .value = "NAME",
-     .help = "what to weigh stacks by (default: cpu, or an imported file's own); for heaps "
-             "alloc, peak, leaked, short-lived, "
-             "growth or shrinkage, in bytes, or in blocks as in alloc-count; for heap graphs "
-             "retained or lost"},
+     .words = usual_metrics,
+     .heading = "Choosing samples",
+     .help = "what to weigh stacks by (default: cpu, or an imported file's own): off-cpu or wall "
+             "for waits; for heaps alloc, peak, leaked, short-lived, growth or shrinkage, in "
+             "bytes, or in blocks as in alloc-count; for heap graphs retained or lost"},
     {.name = "graph", .value = "N", .help = "only this heap graph, from 1 in order of time"},
     {.name = "process", .value = "PID|NAME", .help = "only this process", .repeats = true},
     {.name = "thread", .value = "TID|NAME", .help = "only this thread", .repeats = true},
@@ -32,18 +44,11 @@ const struct option_spec filter_options[] = {
      .repeats = true},
     {.name = "label",
      .value = "KEY=VALUE",
-     .help = "only samples with this label, as pprof files have them",
+     .help = "only what has this label, from tare record --label or a pprof file",
      .repeats = true},
     {.name = "since", .value = "SECONDS", .help = "only from this long after the start"},
     {.name = "until", .value = "SECONDS", .help = "only up to this long after the start"},
-    {.name = "focus",
-     .value = "PATTERN",
-     .help = "only stacks with a function that has this name or matches this regular expression",
-     .repeats = true},
-    {.name = "ignore",
-     .value = "PATTERN",
-     .help = "no stacks with such a function",
-     .repeats = true},
+    PATTERN_OPTIONS,
     {0},
 };
 
@@ -51,7 +56,7 @@ struct error *read_format(const struct arguments *arguments, enum print_format *
 {
     bool json = option_given(arguments, "json"), csv = option_given(arguments, "csv");
     *format = json ? PRINT_JSON : csv ? PRINT_CSV : PRINT_TEXT;
-    return json && csv ? error_usage("--json and --csv exclude each other") : NULL;
+    return refuse_both(arguments, "json", "csv");
 }
 
 void read_list(const struct arguments *arguments, const char *option, string_list *list)
@@ -103,37 +108,16 @@ struct error *read_filter(const struct arguments *arguments, struct filter *filt
     return NULL;
 }
 
-struct error *read_profile_path(const struct arguments *arguments, size_t index, const char **path)
-{
-    *path = index < arguments->operands.count ? arguments->operands.items[index] : USUAL_PROFILE;
-    if (index + 1 < arguments->operands.count)
-        return error_usage("unexpected '%s' after the profile '%s'",
-                           arguments->operands.items[index + 1], *path);
-    return NULL;
-}
-
 struct error *refuse_filter(const struct arguments *arguments, const char *name)
 {
-    for (const struct option_spec *spec = filter_options; spec->name; spec++) {
-        if (option_given(arguments, spec->name))
-            return error_usage("--%s does not apply to '%s'", spec->name, name);
-    }
+    const char *given = option_given_of(arguments, filter_options);
+    return given ? error_usage("--%s does not apply to '%s'", given, name) : NULL;
+}
+
+struct error *read_profile_output(const struct arguments *arguments, const char **path)
+{
+    *path = option_text(arguments, "output", USUAL_PROFILE);
+    if (!**path || strcmp(*path, "-") == 0)
+        return error_usage("a profile is a database, and needs the name of a file");
     return NULL;
-}
-
-struct profile_paths read_profile_paths(const struct arguments *arguments, size_t index)
-{
-    static char usual[] = USUAL_PROFILE;
-    static char *const only_usual[] = {usual};
-    if (index >= arguments->operands.count)
-        return (struct profile_paths){only_usual, 1};
-    return (struct profile_paths){arguments->operands.items + index,
-                                  arguments->operands.count - index};
-}
-
-struct error *open_any_profile(struct profile_paths paths, struct snapshot *snapshot)
-{
-    sqlite3 *db;
-    TRY(import_open(paths.items, paths.count, &db));
-    return snapshot_adopt(db, snapshot);
 }

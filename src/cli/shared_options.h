@@ -1,14 +1,29 @@
-/* Options and operands that the commands which read a profile have in common. */
+/* The options that several commands have in common. */
 #pragma once
 
 #include "analysis/device_choice.h"
 #include "analysis/filter.h"
 #include "cli/arguments.h"
+#include "cli/inputs.h"
 #include "cli/print/printer.h"
 
-#define USUAL_PROFILE "profile.tare"
+/* These are for tables. */
+/* clang-format off */
+#define LIMIT_OPTION(rows)                                                                         \
+    {.name = "limit", .letter = 'n', .value = "N",                                                 \
+     .help = rows "; 0 is all, as with --json and --csv"}
 
-extern const struct option_spec format_options[], filter_options[];
+#define PATTERN_OPTIONS                                                                            \
+    {.name = "focus", .value = "PATTERN", .repeats = true,                                         \
+     .help = "only stacks with a function that has this name or matches this regular expression"}, \
+    {.name = "ignore", .value = "PATTERN", .repeats = true,                                        \
+     .help = "no stacks with such a function"}
+
+#define DEBUGINFOD_OPTION                                                                          \
+    {.name = "no-debuginfod", .help = "do not ask the servers of DEBUGINFOD_URLS for debug files"}
+/* clang-format on */
+
+extern const struct option_spec format_options[], filter_options[], profile_output_options[];
 
 MUST_CHECK struct error *read_format(const struct arguments *arguments, enum print_format *format);
 MUST_CHECK struct error *read_filter(const struct arguments *arguments, struct filter *filter);
@@ -19,16 +34,5 @@ void read_list(const struct arguments *arguments, const char *option, string_lis
 MUST_CHECK struct error *read_numbers(const struct arguments *arguments, const char *option,
                                       int64_t most, number_list *list);
 
-/* The operand at `index`, which must be the last one, or else USUAL_PROFILE. */
-MUST_CHECK struct error *read_profile_path(const struct arguments *arguments, size_t index,
-                                           const char **path);
-
-struct profile_paths {
-    char *const *items;
-    size_t count; /* at least 1 */
-};
-
-/* All the operands from `index` on, or else USUAL_PROFILE. */
-struct profile_paths read_profile_paths(const struct arguments *arguments, size_t index);
-/* Whatever can be imported serves too. Close the snapshot even after a failure. */
-MUST_CHECK struct error *open_any_profile(struct profile_paths paths, struct snapshot *snapshot);
+/* Of profile_output_options. */
+MUST_CHECK struct error *read_profile_output(const struct arguments *arguments, const char **path);

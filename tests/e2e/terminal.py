@@ -1,4 +1,4 @@
-"""Runs tare on a pseudo-terminal of its own."""
+"""Runs tare, or a shell, on a pseudo-terminal of its own."""
 
 import fcntl
 import os
@@ -22,12 +22,13 @@ def take_terminal():
 class Terminal:
     COLUMNS = 100
 
-    def __init__(self, *arguments, **variables):
+    def __init__(self, *arguments, program=TARE, cwd=None, **variables):
         self.fd, theirs = os.openpty()
         fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", 40, self.COLUMNS, 0, 0))
         environment = {**os.environ, "TERM": "xterm", "NO_COLOR": "", **variables}
         self.process = subprocess.Popen(
-            [TARE, *arguments],
+            [program, *arguments],
+            cwd=cwd,
             stdin=theirs,
             stdout=theirs,
             stderr=theirs,

@@ -93,7 +93,7 @@ def test_asm_agrees_with_objdump(work, program, prefix):
     assert "only addresses are shown" in result.stderr
     assert hex(leaf) in result.stdout
 
-    rows = report("asm", "main", "--binaries", binary.parent, profile)
+    rows = report("asm", "main", "--search", binary.parent, profile)
     rows = {int(row["address"], 16): row for row in rows}
     assert list(rows) == list(expected)
     weighed = {at: (row["self"], row["total"]) for at, row in rows.items() if row["total"]}

@@ -140,7 +140,7 @@ def test_ranks_equals_the_report_on_the_traces(fleet, inputs):
 
 
 def test_ranks_of_a_job_past_the_limit_compares_some_steps(fleet, inputs):
-    result = fleet("ranks", "--most", "8", "--by", "step", "--json")
+    result = fleet("ranks", "--max-collectives", "8", "--by", "step", "--json")
     assert "only 2 of 4 steps" in result.stderr
     found = json.loads(result.stdout)
     assert len(found) == 8 and {row["rank"] for row in found if row["status"] == "slow"} == {2}

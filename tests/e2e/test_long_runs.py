@@ -379,7 +379,7 @@ def test_without_the_right_it_says_how_to_get_it(recorder):
     ("options", "reason"),
     [
         ("--rotate 0", "from 10ms"),
-        ("--rotate 1 --keep-last 1", "not both"),
+        ("--rotate 1 --keep-last 1", "exclude each other"),
         ("--rotate 1 --devices", "--devices cannot go with --rotate"),
         ("--keep-last 1 --heap-graph", "--heap-graph cannot go with --keep-last"),
         ("--max-disk 1G", "needs --rotate"),

@@ -323,7 +323,7 @@ def test_a_flag_turns_them_off_and_another_keeps_the_interpreter(recorder, subje
     full = spinning("--python=full")
     assert full and all("_PyEval_EvalFrameDefault" in s[s.index("nest") :] for s in full)
     wrong = recorder("true", options=["--python", "--no-python"], status=2)
-    assert "not both" in wrong.stderr
+    assert "exclude each other" in wrong.stderr
 
 
 @x86_only

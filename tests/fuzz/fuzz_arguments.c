@@ -1,5 +1,6 @@
 /* Command lines, and what is done to text before it is shown. The input is words that NUL ends. */
 #include "cli/arguments.h"
+#include "cli/commands.h"
 #include "cli/shared_options.h"
 #include "cli/terminal.h"
 #include "fuzz/fuzz.h"

@@ -263,7 +263,7 @@ const struct analysis asm_analysis = {
     .name = "asm",
     .operand = "NAME",
     .summary = "the instructions of a function, with the share of each",
-    .settings = {"binaries", "syntax"},
+    .settings = {"search", "syntax"},
     .takes_labels = true,
     .run = run,
 };

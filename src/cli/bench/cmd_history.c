@@ -9,15 +9,25 @@
 #include <math.h>
 #include <unistd.h>
 
-enum { STATUS_REGRESSION = 1, USUAL_LIMIT = 20 };
+enum { USUAL_LIMIT = 20 };
+
+static bool describe_metric(unsigned index, struct choice *choice)
+{
+    if (index < BENCH_METRIC_COUNT)
+        *choice = (struct choice){.name = bench_metric_names[index].name};
+    return index < BENCH_METRIC_COUNT;
+}
 
 static const struct option_spec reading_options[] = {
     DATABASE_OPTION,
     {.name = "all", .help = "in your own database, also what was run from other folders"},
     {.name = "metric",
      .value = "NAME",
-     .help = "wall_time (the default), cpu_time, peak_rss or another of the ten"},
-    {.name = "mode", .value = "MODE", .repeats = true, .help = "only this mode, such as baseline"},
+     .choices = describe_metric,
+     .help = "wall_time (the default), cpu_time, cpu_util, peak_rss, page_rss, virtual_memory, "
+             "major_page_faults, minor_page_faults, priority_context_switches or "
+             "voluntary_context_switches"},
+    MODE_OPTION,
     {.name = "drift",
      .value = "PERCENT",
      .help = "how much two sittings may differ by themselves, until repeats have measured it "
@@ -41,11 +51,8 @@ static void reading_free(struct reading *reading)
 static struct error *read_request(const struct arguments *arguments,
                                   struct history_request *request)
 {
-    const char *names[BENCH_METRIC_COUNT + 1] = {0};
-    for (enum bench_metric metric = 0; metric < BENCH_METRIC_COUNT; metric++)
-        names[metric] = bench_metric_names[metric].name;
     int metric = BENCH_WALL_TIME;
-    TRY(option_choice(arguments, "metric", names, &metric));
+    TRY(option_choice(arguments, "metric", &metric));
     request->metric = metric;
     request->names = (const char *const *)arguments->operands.items;
     return bench_read_modes(arguments, &request->modes);
@@ -108,11 +115,10 @@ static struct error *read_history(const struct arguments *arguments, struct read
 static struct error *run_history(const struct arguments *arguments, int *status)
 {
     (void)status;
-    static const char *const groupings[] = {"revision", "tag", "sitting", NULL};
     AUTO(reading_free) struct reading reading = {0};
     int grouping = GROUP_BY_REVISION;
     int64_t limit = -1;
-    TRY(option_choice(arguments, "by", groupings, &grouping));
+    TRY(option_choice(arguments, "by", &grouping));
     TRY(option_integer(arguments, "limit", 0, INT32_MAX, &limit));
     TRY(read_history(arguments, &reading));
     bool for_people = reading.printer.format == PRINT_TEXT;
@@ -148,7 +154,7 @@ static struct error *run_compare(const struct arguments *arguments, int *status)
     AUTO(line_comparisons_free) struct line_comparisons comparisons = {0};
     int axis = ACROSS_PROGRAM;
     double threshold = -1;
-    TRY(option_choice(arguments, "across", compare_axis_names, &axis));
+    TRY(option_choice(arguments, "across", &axis));
     TRY(option_growth(arguments, "fail-over", &threshold));
     TRY(read_history(arguments, &reading));
     struct compare_request request = {axis, option_text(arguments, "before", NULL),
@@ -162,17 +168,19 @@ static struct error *run_compare(const struct arguments *arguments, int *status)
     printer_report(&reading.printer, &reading.report);
     VECTOR_EACH (comparison, &comparisons.of_lines) {
         if (threshold >= 0 && is_past(comparison, reading.history.metric, threshold))
-            *status = STATUS_REGRESSION;
+            *status = STATUS_FAILURE;
     }
     return terminal_flush_output();
 }
 
+static const char *const groupings[] = {"revision", "tag", "sitting", NULL};
+
 static const struct option_spec history_options[] = {
-    {.name = "by", .value = "KEY", .help = "a row for each revision (the default), tag or sitting"},
-    {.name = "limit",
-     .letter = 'n',
-     .value = "N",
-     .help = "the last N rows of each command; 0 is all, as with --json and --csv"},
+    {.name = "by",
+     .value = "KEY",
+     .words = groupings,
+     .help = "a row for each revision (the default), tag or sitting"},
+    LIMIT_OPTION("the last N rows of each command"),
     {0},
 };
 
@@ -190,12 +198,14 @@ const struct command bench_history_command = {
                    "sitting is one call of tare bench. A rebuilt program is the next revision.",
     .options = {history_options, reading_options, format_options},
     .examples = history_examples,
+    .operands = OPERANDS_WORDS,
     .run = run_history,
 };
 
 static const struct option_spec compare_options[] = {
     {.name = "across",
-     .value = "WHAT",
+     .value = "program|tare|tags",
+     .words = compare_axis_names,
      .help = "revisions of the program (the default), builds of tare, or tags"},
     {.name = "before",
      .value = "WHICH",
@@ -226,5 +236,6 @@ const struct command bench_compare_command = {
         "to tare bench.",
     .options = {compare_options, reading_options, format_options},
     .examples = compare_examples,
+    .operands = OPERANDS_WORDS,
     .run = run_compare,
 };

@@ -3,12 +3,10 @@
 #include "cli/bench/keeping.h"
 #include "cli/terminal.h"
 
-enum { STATUS_UNSENT = 1 };
-
 static const struct option_spec options[] = {
-    {.name = "db", .value = "WHERE", .help = "send only what was meant for this database"},
+    {.name = "db", .value = "FILE|URL", .help = "send only what was meant for this database"},
     {.name = "all", .help = "send all that waits to --db, whichever database it was meant for"},
-    {.name = "from", .value = "WHERE", .help = "copy the runs of this database to --db instead"},
+    {.name = "from", .value = "FILE|URL", .help = "copy the runs of this database to --db instead"},
     {0},
 };
 
@@ -54,7 +52,7 @@ static struct error *send_everywhere(const struct address *usual, int *status)
             error = send_waiting(name, strcmp(usual->name, name) == 0 ? usual : &to);
         if (error) {
             terminal_message("%s; the runs go on waiting", error->message);
-            *status = STATUS_UNSENT;
+            *status = STATUS_FAILURE;
         }
         error_free(error);
     }
@@ -75,10 +73,7 @@ static struct error *run(const struct arguments *arguments, int *status)
 {
     AUTO(address_free) struct address to = {0};
     bool wants_all = option_given(arguments, "all");
-    if (arguments->operands.count > 0)
-        return error_usage("it takes no operand: name databases with --db and --from");
-    if (wants_all && option_given(arguments, "from"))
-        return error_usage("--all and --from exclude each other");
+    TRY(refuse_both(arguments, "all", "from"));
     TRY(bench_read_address(arguments, &to));
     if (option_given(arguments, "from"))
         return copy(option_text(arguments, "from", NULL), &to);
@@ -98,9 +93,10 @@ static const struct example examples[] = {
 const struct command bench_send_command = {
     .name = "bench send",
     .summary = "send the runs that could not be stored when they were made",
-    .usage = "[--db WHERE [--all]]\n--from WHERE [--db WHERE]",
+    .usage = "[--db FILE|URL [--all]]\n--from FILE|URL [--db FILE|URL]",
     .description = "A run arrives once, however often it is sent.",
     .options = {options},
     .examples = examples,
+    .operands = OPERANDS_NONE,
     .run = run,
 };

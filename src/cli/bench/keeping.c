@@ -1,10 +1,11 @@
 #include "cli/bench/keeping.h"
 
 #include "cli/terminal.h"
+#include "cli/words.h"
 
 const struct option_spec bench_keeping_options[] = {
     DATABASE_OPTION,
-    {.name = "no-db", .help = "keep nothing"},
+    {.name = "no-db", .help = "keep no runs in any database"},
     {.name = "tag",
      .value = "TEXT",
      .help = "keep this with the runs, such as a commit or a branch"},
@@ -24,16 +25,8 @@ struct error *bench_read_modes(const struct arguments *arguments, unsigned *mode
 {
     *modes = option_given(arguments, "mode") ? 0 : BENCH_ALL_MODES;
     const char *list;
-    for (size_t i = 0; (list = option_nth(arguments, "mode", i)); i++) {
-        AUTO_FREE char *copy = mem_strdup(list);
-        for (char *rest = copy; rest;) {
-            const char *name = strsep(&rest, ",");
-            enum bench_mode mode;
-            if (!bench_mode_find(name, &mode))
-                return error_usage("--mode takes " BENCH_MODE_CHOICES ", not '%s'", name);
-            *modes |= 1U << mode;
-        }
-    }
+    for (size_t i = 0; (list = option_nth(arguments, "mode", i)); i++)
+        TRY(find_words("mode", bench_mode_names, list, modes));
     return NULL;
 }
 
@@ -45,8 +38,7 @@ static void warn(const char *text)
 struct error *keeping_start(const struct arguments *arguments, struct keeping *keeping)
 {
     if (option_given(arguments, "no-db"))
-        return option_given(arguments, "db") ? error_usage("--db and --no-db exclude each other")
-                                             : NULL;
+        return refuse_both(arguments, "db", "no-db");
     struct keeper_wish wish = {&keeping->address, option_text(arguments, "tag", NULL), warn};
     struct error *error = bench_read_address(arguments, &keeping->address);
     if (!error)

@@ -5,12 +5,16 @@
 #include "bench/plan.h"
 #include "cli/arguments.h"
 
+/* clang-format off */
 #define DATABASE_OPTION                                                                            \
-    {                                                                                              \
-        .name = "db", .value = "WHERE",                                                            \
-        .help = "a file, or mysql://USER@HOST/DATABASE (default: $" ADDRESS_VARIABLE               \
-                ", or ~/.local/share/tare/bench.db)"                                               \
-    }
+    {.name = "db", .value = "FILE|URL",                                                            \
+     .help = "the database of runs: a file, or mysql://USER@HOST/DATABASE (default: $"             \
+             ADDRESS_VARIABLE ", or ~/.local/share/tare/bench.db)"}
+
+#define MODE_OPTION                                                                                \
+    {.name = "mode", .value = "MODE,...", .words = bench_mode_names, .repeats = true,              \
+     .help = "only these modes of an overhead measurement: " BENCH_MODE_CHOICES}
+/* clang-format on */
 
 extern const struct option_spec bench_keeping_options[];
 extern const struct command bench_history_command, bench_compare_command, bench_send_command;

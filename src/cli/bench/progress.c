@@ -9,7 +9,7 @@
 
 #define REDRAW_PAUSE (100 * MILLISECOND)
 
-enum { STATUS_FAILURE = 1, LONGEST_NAME = 24 };
+enum { LONGEST_NAME = 24 };
 
 /* Drawing wakes the terminal, which competes with the next run; so it is rare. */
 static void draw(void *context, const struct bench_progress *progress)

@@ -7,10 +7,18 @@
 /* Of --runs. Looking early widens the interval, which fewer runs than these would not repay. */
 enum { FEWEST_OF_ASKED_RUNS = 30 };
 
+static const char *const outputs[] = {
+    [BENCH_OUTPUT_NULL] = "null",
+    [BENCH_OUTPUT_PIPE] = "pipe",
+    [BENCH_OUTPUT_INHERIT] = "inherit",
+    NULL,
+};
+
 const struct option_spec bench_run_options[] = {
     {.name = "warmup",
      .letter = 'w',
      .value = "N",
+     .heading = "How many runs",
      .help = "untimed runs of each command first (default: 1)"},
     {.name = "runs",
      .letter = 'r',
@@ -31,6 +39,7 @@ const struct option_spec bench_run_options[] = {
     {.name = "setup",
      .letter = 's',
      .value = "COMMAND",
+     .heading = "What to run, and how",
      .help = "run this before the first run; give it once, or once for each command",
      .repeats = true},
     {.name = "prepare",
@@ -81,8 +90,10 @@ const struct option_spec bench_run_options[] = {
     {.name = "wait-for-tree", .help = "a run lasts until the last of its processes ends"},
     {.name = "input", .value = "FILE", .help = "what commands read (default: null)"},
     {.name = "output",
-     .value = "WHERE",
-     .help = "where their standard output goes: null (the default), pipe, inherit or a file"},
+     .value = "null|pipe|inherit|FILE",
+     .words = outputs,
+     .help =
+         "where their standard output goes: null is the default, and a file's name needs a slash"},
     {.name = "show-output", .help = "the same as --output inherit, which shows errors too"},
     {.name = "seed", .value = "N", .help = "repeat the random order of an earlier call"},
     {0},
@@ -93,8 +104,7 @@ static struct error *read_counts(const struct arguments *arguments, struct bench
     bool has_least = option_given(arguments, "min-runs");
     bool has_most = option_given(arguments, "max-runs"), has_runs = option_given(arguments, "runs");
     bool may_stop = option_given(arguments, "precision") || option_given(arguments, "max-time");
-    if (has_runs && has_most)
-        return error_usage("--runs and --max-runs exclude each other");
+    TRY(refuse_both(arguments, "runs", "max-runs"));
     limits->needs_ratio = has_runs && !may_stop && !has_least;
     if (limits->needs_ratio)
         limits->least_runs = FEWEST_OF_ASKED_RUNS;
@@ -125,11 +135,6 @@ static struct error *read_limits(const struct arguments *arguments, struct bench
 
 static struct error *read_streams(const struct arguments *arguments, struct bench_plan *plan)
 {
-    static const char *const outputs[] = {
-        [BENCH_OUTPUT_NULL] = "null",
-        [BENCH_OUTPUT_PIPE] = "pipe",
-        [BENCH_OUTPUT_INHERIT] = "inherit",
-    };
     const char *input = option_text(arguments, "input", NULL);
     if (input)
         plan->input_path = strcmp(input, "null") == 0 ? NULL : input;
@@ -154,8 +159,7 @@ static struct error *read_streams(const struct arguments *arguments, struct benc
 static struct error *read_shell(const struct arguments *arguments, struct bench_plan *plan)
 {
     const char *shell = option_text(arguments, "shell", NULL);
-    if (shell && option_given(arguments, "no-shell"))
-        return error_usage("--shell and -N exclude each other");
+    TRY(refuse_both(arguments, "shell", "no-shell"));
     if (!shell || strcmp(shell, "none") == 0)
         return NULL;
     const char *const *words;

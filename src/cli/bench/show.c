@@ -6,8 +6,13 @@
 
 #include <sys/stat.h>
 
+enum look { LOOK_AUTO, LOOK_FULL, LOOK_COLOUR, LOOK_NO_COLOUR, LOOK_BASIC, LOOK_NONE };
+static const char *const looks[] = {"auto", "full", "color", "nocolor", "basic", "none", NULL};
+static const char *const units[] = {"microsecond", "millisecond", "second", NULL};
+static const char *const orders[] = {"auto", "command", "mean-time", NULL};
+
 const struct option_spec bench_output_options[] = {
-    {.name = "json", .help = "print the results as a JSON array of objects"},
+    {.name = "json", .heading = "Results", .help = "print the results as a JSON array of objects"},
     {.name = "csv", .help = "print them as CSV, with a header"},
     {.name = "markdown", .help = "print them as a Markdown table"},
     {.name = "export-json", .value = "FILE", .help = "write them as JSON, in hyperfine's layout"},
@@ -18,12 +23,15 @@ const struct option_spec bench_output_options[] = {
     {.name = "time-unit",
      .letter = 'u',
      .value = "UNIT",
+     .words = units,
      .help = "microsecond, millisecond or second; JSON and CSV always have seconds"},
     {.name = "sort",
      .value = "KEY",
+     .words = orders,
      .help = "command or mean-time (default: the summary by time, and tables by command)"},
     {.name = "style",
      .value = "STYLE",
+     .words = looks,
      .help = "auto, full, color (no progress bar), nocolor, basic (neither) or none (no output)"},
     {0},
 };
@@ -42,9 +50,6 @@ static const struct format {
     {"export-asciidoc", true, results_write_asciidoc},
     {"export-orgmode", true, results_write_org},
 };
-
-enum look { LOOK_AUTO, LOOK_FULL, LOOK_COLOUR, LOOK_NO_COLOUR, LOOK_BASIC, LOOK_NONE };
-static const char *const looks[] = {"auto", "full", "color", "nocolor", "basic", "none", NULL};
 
 static bool has_look(const struct arguments *arguments, enum look look)
 {
@@ -67,11 +72,9 @@ static bool is_printed(const struct arguments *arguments, const struct format *f
 
 static struct error *read_manner(const struct arguments *arguments, struct results *results)
 {
-    static const char *const units[] = {"microsecond", "millisecond", "second", NULL};
-    static const char *const orders[] = {"auto", "command", "mean-time", NULL};
     int unit = -1, order = ORDER_USUAL;
-    TRY(option_choice(arguments, "time-unit", units, &unit));
-    TRY(option_choice(arguments, "sort", orders, &order));
+    TRY(option_choice(arguments, "time-unit", &unit));
+    TRY(option_choice(arguments, "sort", &order));
     results->unit = unit < 0 ? NULL : &time_units[unit];
     results->order = order;
     return NULL;
@@ -90,7 +93,7 @@ static struct error *check_writable(const char *path)
 struct error *bench_check_outputs(const struct arguments *arguments)
 {
     int look = LOOK_AUTO;
-    TRY(option_choice(arguments, "style", looks, &look));
+    TRY(option_choice(arguments, "style", &look));
     if (look != LOOK_AUTO)
         terminal_set_colour(look == LOOK_FULL || look == LOOK_COLOUR);
     TRY(read_manner(arguments, &(struct results){0}));
@@ -126,8 +129,8 @@ static struct error *write_format(const struct format *format, const char *path,
 {
     AUTO(replacement_close) struct replacement file = {0};
     TRY(destination_open(path, &file));
-    format->write(results, file.stream ? file.stream : stdout);
-    return file.stream ? replacement_commit(&file) : NULL;
+    format->write(results, destination_stream(&file));
+    return destination_commit(&file);
 }
 
 static void print_warnings(const struct results *results)

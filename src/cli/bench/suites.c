@@ -9,13 +9,14 @@
 
 #include <math.h>
 
-enum { STATUS_FAILURE = 1 };
-
 const struct option_spec bench_suite_options[] = {
-    {.name = "suite", .value = "FILE", .help = "run the jobs of this YAML file"},
+    {.name = "suite",
+     .value = "FILE",
+     .heading = "Suites",
+     .help = "run the jobs of this YAML file"},
     {.name = "job", .value = "NAME", .repeats = true, .help = "only jobs of this name or pattern"},
     {.name = "group", .value = "NAME", .repeats = true, .help = "only jobs in this group"},
-    {.name = "mode", .value = "MODE", .repeats = true, .help = "only this mode, such as baseline"},
+    MODE_OPTION,
     {.name = "list", .help = "show what the suite would run, and run nothing"},
     {0},
 };
@@ -61,11 +62,7 @@ static void suite_run_free(struct suite_run *run)
 
 bool bench_wants_suite(const struct arguments *arguments)
 {
-    for (const struct option_spec *spec = bench_suite_options; spec->name; spec++) {
-        if (option_given(arguments, spec->name))
-            return true;
-    }
-    return false;
+    return option_given_of(arguments, bench_suite_options);
 }
 
 static struct error *check_call(const struct arguments *arguments)

@@ -6,7 +6,8 @@
 
 const struct option_spec bench_overhead_options[] = {
     {.name = "overhead",
-     .help = "weigh tare record, layer by layer, with those of its options that follow"},
+     .heading = "The cost of profiling",
+     .help = "weigh tare record, layer by layer, with any of the options under 'What to record'"},
     {.name = "tool",
      .value = "WORDS",
      .repeats = true,
@@ -15,19 +16,11 @@ const struct option_spec bench_overhead_options[] = {
     {0},
 };
 
-static bool is_of_record(const struct option_spec *wanted)
-{
-    const struct option_spec *spec = record_source_options;
-    while (spec->name && spec != wanted)
-        spec++;
-    return spec->name;
-}
-
 static const char *const *record_words(const struct arguments *arguments, struct arena *arena)
 {
     const char *const *words = NULL;
     VECTOR_EACH (given, &arguments->options) {
-        if (!is_of_record(given->spec))
+        if (!option_in_table(record_source_options, given->spec->name))
             continue;
         AUTO_FREE char *word = mem_printf("--%s%s%s", given->spec->name, given->value ? "=" : "",
                                           given->value ? given->value : "");
@@ -52,11 +45,8 @@ struct error *weighing_spell(const char *const *options, struct arena *arena,
 
 bool weighing_is_mentioned(const struct arguments *arguments)
 {
-    VECTOR_EACH (given, &arguments->options) {
-        if (is_of_record(given->spec))
-            return true;
-    }
-    return option_given(arguments, "overhead") || option_given(arguments, "tool");
+    return option_given_of(arguments, bench_overhead_options) ||
+           option_given_of(arguments, record_source_options);
 }
 
 struct error *weighing_add(struct bench_plan *plan, const struct ladder_wish *wish,

@@ -2,7 +2,7 @@
 
 #include "analysis/devices/lateness.h"
 #include "analysis/views/registry.h"
-#include "cli/cmd_diff.h"
+#include "cli/diffing.h"
 #include "cli/fleet/spark.h"
 #include "cli/report_options.h"
 #include "cli/shared_options.h"
@@ -32,10 +32,7 @@ static struct arguments without_choices(const struct arguments *arguments)
 {
     struct arguments rest = {0};
     VECTOR_EACH (option, &arguments->options) {
-        const struct option_spec *choice = fleet_choice_options;
-        while (choice->name && choice != option->spec)
-            choice++;
-        if (!choice->name)
+        if (!option_in_table(fleet_choice_options, option->spec->name))
             vector_push(&rest.options, *option);
     }
     return rest;
@@ -121,11 +118,7 @@ static struct error *show_view(const struct arguments *arguments, const char *na
     AUTO(arguments_free) struct arguments rest = without_choices(arguments);
     AUTO(request_free) struct request request = request_new();
     struct printer printer = {.out = stdout};
-    TRY(read_format(&rest, &printer.format));
-    request.wants_data = printer.format != PRINT_TEXT;
-    if (request.wants_data)
-        request.limit = 0;
-    TRY(read_request(&rest, view, &request));
+    TRY(read_report_options(&rest, view, &request, &printer.format));
 
     AUTO(snapshot_close) struct snapshot snapshot = {0};
     AUTO(report_free) struct report report = {0};
@@ -234,9 +227,8 @@ static struct error *fill_profile(struct input *input, sqlite3 *db)
 
 struct error *fleet_write_profile(const struct arguments *arguments)
 {
-    const char *path = option_text(arguments, "output", USUAL_PROFILE);
-    if (!*path || strcmp(path, "-") == 0)
-        return error_usage("a profile is a database, and needs the name of a file");
+    const char *path;
+    TRY(read_profile_output(arguments, &path));
     AUTO(spark_close) struct spark_job job = {0};
     AUTO(input_close) struct input input = {0};
     TRY(spark_run(arguments, &job));

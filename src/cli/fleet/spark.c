@@ -63,7 +63,7 @@ static void write_request(const struct arguments *arguments, const char *binary,
 {
     struct json_writer json = {.out = out};
     json_begin_object(&json, NULL);
-    json_put_string(&json, "command", strchr(arguments->command->name, ' ') + 1);
+    json_put_string(&json, "command", command_last_word(arguments->command));
     json_put_string(&json, "tare", binary);
     json_begin_array(&json, "operands");
     VECTOR_EACH (operand, &arguments->operands)

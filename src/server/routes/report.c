@@ -8,7 +8,7 @@ static struct error *answer(struct call *call)
     const struct analysis *view = analysis_find(call->operand);
     if (!view)
         return error_usage("unknown view '%s'", call->operand);
-    if (analysis_heeds(view, "binaries"))
+    if (analysis_heeds(view, "search"))
         return error_usage(
             "the view '%s' reads files that the profile names, so it is for the command line only",
             view->name);

@@ -1,4 +1,4 @@
-/* Help, generated from the table of commands. */
+/* Help as --help prints it. */
 #pragma once
 
 #include "cli/command.h"

@@ -1,0 +1,20 @@
+#include "cli/inputs.h"
+
+#include "import/import.h"
+
+struct profile_paths read_profile_paths(const struct arguments *arguments, size_t index)
+{
+    static char usual[] = USUAL_PROFILE;
+    static char *const only_usual[] = {usual};
+    if (index >= arguments->operands.count)
+        return (struct profile_paths){only_usual, 1};
+    return (struct profile_paths){arguments->operands.items + index,
+                                  arguments->operands.count - index};
+}
+
+struct error *open_any_profile(struct profile_paths paths, struct snapshot *snapshot)
+{
+    sqlite3 *db;
+    TRY(import_open(paths.items, paths.count, &db));
+    return snapshot_adopt(db, snapshot);
+}

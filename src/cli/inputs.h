@@ -1,0 +1,17 @@
+/* The profiles that a command's operands name. */
+#pragma once
+
+#include "analysis/snapshot.h"
+#include "cli/arguments.h"
+
+#define USUAL_PROFILE "profile.tare"
+
+struct profile_paths {
+    char *const *items;
+    size_t count; /* at least 1 */
+};
+
+/* All the operands from `index` on, or else USUAL_PROFILE. */
+struct profile_paths read_profile_paths(const struct arguments *arguments, size_t index);
+/* Whatever can be imported serves too. Close the snapshot even after a failure. */
+MUST_CHECK struct error *open_any_profile(struct profile_paths paths, struct snapshot *snapshot);
