@@ -1,19 +1,12 @@
 /* Counts the words of a made-up text and prints the commonest. It is several times slower than it
- * should be, and the sort that one would suspect is not to blame:
- *
- *     tare record -- build/examples/word_count
- *     tare report callers find_entry profile.tare
- *     tare report source find_entry profile.tare
- *
- * The time goes to walking long chains, because weak_hash() sends most words to a few buckets.
- * Run it with any argument to use good_hash(), and record again. */
-#include <stdbool.h>
+ * should be, and the sort that one would suspect is not to blame. docs/guides/slow.md finds out
+ * why, and -DCURED builds it without the fault. */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { WORDS = 2000000, VOCABULARY = 40000, BUCKETS = 65536, LONGEST_WORD = 15, SHOWN = 3 };
+enum { WORDS = 1000000, VOCABULARY = 40000, BUCKETS = 65536, LONGEST_WORD = 15, SHOWN = 3 };
 
 struct entry {
     char word[LONGEST_WORD + 1];
@@ -24,25 +17,27 @@ struct entry {
 static struct entry entries[VOCABULARY], *buckets[BUCKETS];
 static size_t entry_count;
 
-static uint32_t weak_hash(const char *word)
+#ifdef CURED
+static uint32_t hash(const char *word)
+{
+    uint32_t mixed = 2166136261;
+    while (*word)
+        mixed = (mixed ^ (unsigned char)*word++) * 16777619;
+    return mixed;
+}
+#else
+static uint32_t hash(const char *word)
 {
     uint32_t sum = 0;
     while (*word)
         sum += (unsigned char)*word++;
     return sum;
 }
+#endif
 
-static uint32_t good_hash(const char *word)
+static struct entry *find_entry(const char *word)
 {
-    uint32_t hash = 2166136261;
-    while (*word)
-        hash = (hash ^ (unsigned char)*word++) * 16777619;
-    return hash;
-}
-
-static struct entry *find_entry(const char *word, uint32_t hash)
-{
-    struct entry **link = &buckets[hash % BUCKETS];
+    struct entry **link = &buckets[hash(word) % BUCKETS];
     while (*link && strcmp((*link)->word, word) != 0)
         link = &(*link)->next;
     if (!*link) {
@@ -69,13 +64,13 @@ static void make_word(uint64_t *state, char *word)
     word[length] = '\0';
 }
 
-static void count_words(bool is_cured)
+static void count_words(void)
 {
     uint64_t state = 1;
     for (int i = 0; i < WORDS; i++) {
         char word[LONGEST_WORD + 1];
         make_word(&state, word);
-        find_entry(word, is_cured ? good_hash(word) : weak_hash(word))->count++;
+        find_entry(word)->count++;
     }
 }
 
@@ -92,10 +87,9 @@ static void print_commonest(void)
         printf("%6u %s\n", entries[i].count, entries[i].word);
 }
 
-int main(int count, char **arguments)
+int main(void)
 {
-    (void)arguments;
-    count_words(count > 1);
+    count_words();
     print_commonest();
     return 0;
 }
