@@ -1,5 +1,6 @@
 #include "import/source.h"
 
+#include "base/text.h"
 #include "derive/causal.h"
 #include "derive/overlap.h"
 #include "derive/ranks.h"
@@ -49,10 +50,22 @@ bool input_is_sqlite(struct input *input)
     return database_has_sign(input->at, size);
 }
 
+/* Most of its lines end in a number, so it would pass for folded stacks. It starts with its
+ * versions, and then the program. */
+static bool is_of_heaptrack(struct input *input)
+{
+    input_fill(input, IMPORT_SIGN_SIZE);
+    if (input->at == input->end || !starts_with(input->at, "v "))
+        return false;
+    const char *rest = input->at + strspn(input->at, "v 0123456789abcdef");
+    return starts_with(rest, "\nX ") || starts_with(rest, "\nx ");
+}
+
 const struct importer *importer_find(struct input *input)
 {
     size_t size = input_fill(input, IMPORT_SIGN_SIZE);
-    if (database_is_profile(input) || (nsys_is_report(input) && !input_is_sqlite(input)))
+    if (database_is_profile(input) || is_of_heaptrack(input) ||
+        (nsys_is_report(input) && !input_is_sqlite(input)))
         return NULL;
     const struct importer *const *each = importers;
     while (*each && !(*each)->recognizes(input->at, size))
@@ -84,6 +97,10 @@ struct error *importer_for(struct input *input, const struct importer **importer
         AUTO_FREE char *advice = nsys_report_advice(input->name);
         return error_new("cannot read %s: %s", input->name, advice);
     }
+    if (is_of_heaptrack(input))
+        return error_new("cannot read %s: it is a file of heaptrack; tare reads the stacks that "
+                         "heaptrack_print --print-flamegraph FILE writes from it",
+                         input->name);
     if (input->at == input->end)
         return error_new("%s is not a tare profile: it is %s", input->name,
                          input->is_cut_short ? "cut short" : "empty");

@@ -305,6 +305,7 @@ LONG_NAME = ONE_TYPE + field(6, b"x" * 10**6) + field(5, message(1, 4)) + field(
 REFUSED = {
     "prose": (b"Dear reader,\nthis is page 2\nof a letter.\n", "folded"),
     "settings": (b"width: 3\nheight: 4\n", "pprof"),
+    "heaptrack": (b"v 10400 3\nX ./app\nI 1000 5e26b8\nt 1 0\n+ 0\n- 0\n", "heaptrack_print"),
     "a length that lies": (ONE_TYPE + b"\x12" + varint(2**60) + b"x", "limit"),
     "no field": (ONE_TYPE + b"\x07", "byte"),
     "deep pprof": (ONE_TYPE + field(2, field(1, b"\x01" * (2**20 + 1))), "sample 1"),
