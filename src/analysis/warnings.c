@@ -33,12 +33,20 @@ static const struct {
      "kernel.perf_event_paranoid=1 gives system time its stacks"},
 };
 
+/* Waits and a device's tasks are rows of `sample` too, but no statistic counts among them. */
+static bool counts_among(enum stat_id stat, const struct metric *metric)
+{
+    if (stat == STAT_DEDUCED_SAMPLES || stat == STAT_UNREAD_PYTHON)
+        return strcmp(metric->name, "cpu") == 0;
+    return strcmp(metric->name, "off-cpu") != 0 && strcmp(metric->name, "device") != 0;
+}
+
 static void add_concerns(const struct snapshot *snapshot, bool of_samples, struct report *report)
 {
-    double samples = 0;
-    VECTOR_EACH (metric, &snapshot->metrics)
-        samples += (double)metric->samples;
     for (size_t i = 0; i < COUNT_OF(concerns); i++) {
+        double samples = 0;
+        VECTOR_EACH (metric, &snapshot->metrics)
+            samples += counts_among(concerns[i].stat, metric) ? (double)metric->samples : 0;
         int64_t count = snapshot->stats[concerns[i].stat];
         double percent = samples > (double)count ? 100 * (double)count / samples : 100;
         bool is_share = concerns[i].least_percent != ANY_AMOUNT;

@@ -272,6 +272,16 @@ def test_warnings_come_with_every_output(work, change, warning):
         assert warning not in result.stdout
 
 
+def test_a_warnings_share_is_of_the_samples_that_it_can_concern(work):
+    made = MadeProfile().add("a").add("b")
+    for metric in "page-faults", "page-faults", "off-cpu", "device":
+        made.add("a", metric=metric)
+    stats = "INSERT INTO stats VALUES ('deduced_samples', 1, 0), ('cut_stacks', 1, 0)"
+    warnings = tare("report", made.write(work / "p.tare", stats)).stderr
+    assert "50.0% of the samples are system time" in warnings
+    assert "25.0% of the samples have a stack" in warnings
+
+
 def test_totals_answer_without_the_samples(small):
     calls = [["top"], ["top", "--by=thread"], ["tree", "--focus=lex"], ["callers", "main"]]
     before = [report(*call, small) for call in calls]

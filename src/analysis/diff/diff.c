@@ -3,7 +3,7 @@
 #include "analysis/diff/metrics.h"
 #include "analysis/diff/verdict.h"
 #include "analysis/resources.h"
-#include "analysis/warnings.h"
+#include "analysis/selection/selection.h"
 #include "base/quantity.h"
 
 #include <math.h>
@@ -74,7 +74,7 @@ static struct error *open_side(struct session *session, enum diff_side index)
     const struct diff_profile *profile = &session->profiles[index];
     struct side *side = &session->sides[index];
     TRY(measure_side(session, index));
-    TRY(warnings_add(profile->snapshot, &side->report));
+    TRY(selection_warn(profile->snapshot, &session->request->filter, &side->report));
     const struct metric *cpu = snapshot_metric(profile->snapshot, "cpu");
     AUTO_FREE char *rate =
         cpu && cpu->period_ns > 0

@@ -13,7 +13,7 @@ static const struct column class_columns[] = {
     {"self_size", COLUMN_BYTES, "self"},
     {"native_size", COLUMN_BYTES, "native"},
     {"objects", COLUMN_COUNT, NULL},
-    {"largest_object", COLUMN_PLAIN, "largest"},
+    {"largest_object", COLUMN_PLAIN, "largest's id"},
     {"class", COLUMN_NAME, NULL},
     {"allocated_at", COLUMN_NAME, "largest allocated at"},
 };
