@@ -1,25 +1,21 @@
 """The OpenCL layer, on PoCL."""
 
 import json
-import os
-from pathlib import Path
 
 import pytest
-from harness import BUILD, rows, run, stacks, value
+from harness import rows, run, stacks, value
+from opencl import need_pocl, use_only_pocl
 
 
 @pytest.fixture(scope="module")
 def user(program):
-    needs = [BUILD / "lib/tare/libtare-opencl.so", Path("/etc/OpenCL/vendors/pocl.icd")]
-    if not all(path.exists() for path in needs):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("OpenCL or PoCL is not installed")
+    need_pocl()
     return program("devices/opencl_user.c", "-lOpenCL")
 
 
 @pytest.fixture(autouse=True)
 def only_pocl(monkeypatch, work):
-    monkeypatch.setenv("OCL_ICD_VENDORS", "pocl.icd")
-    monkeypatch.setenv("POCL_CACHE_DIR", str(work / "pocl"))
+    use_only_pocl(monkeypatch, work)
 
 
 def record(recorder, user, mode, *options, **more):

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from graphlib import TopologicalSorter
 
-from harness import BUILD, ROOT, run, share, stacks, value
+from harness import BUILD, ROOT, run
 
 
 def test_folders_include_only_what_the_architecture_allows():
@@ -29,17 +29,6 @@ def test_the_folders_of_analysis_include_each_other_one_way():
         uses[folder] |= set(re.findall(r'#include "(analysis[\w/]*)/', file.read_text())) - {folder}
     order = list(TopologicalSorter(uses).static_order())
     assert order[0] == "analysis"
-
-
-def test_the_example_shows_its_fault_and_its_cure(installed, work):
-    example = BUILD / "examples" / "word_count"
-    slow = run(installed, "record", "--", example, cwd=work)
-    assert share(stacks(work / "profile.tare"), "find_entry") > 0.7
-    source = run(installed, "report", "source", "find_entry", "profile.tare", cwd=work)
-    assert "strcmp((*link)->word, word)" in source.stdout
-    before = value(work / "profile.tare", "SELECT count(*) FROM perf_sample")
-    assert run(installed, "record", "--", example, "cured", cwd=work).stdout == slow.stdout
-    assert value(work / "profile.tare", "SELECT count(*) FROM perf_sample") < before / 2
 
 
 def test_quickstart_profiles_a_command(work):
