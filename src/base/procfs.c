@@ -4,8 +4,10 @@
 #include "base/file.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
+#include <signal.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -13,10 +15,15 @@ enum { LARGEST_FILE = 256 << 20, LONGEST_COMMAND_LINE = 4096, STAT_SIZE = 1024 }
 
 static bool is_ours;
 
-static void check_procfs(void)
+pid_t procfs_own_pid(void)
 {
     char self[32] = "";
-    is_ours = readlink("/proc/self", self, sizeof self - 1) > 0 && atoi(self) == getpid();
+    return readlink("/proc/self", self, sizeof self - 1) > 0 ? atoi(self) : 0;
+}
+
+static void check_procfs(void)
+{
+    is_ours = procfs_own_pid() == getpid();
 }
 
 bool procfs_is_ours(void)
@@ -86,6 +93,23 @@ bool procfs_status_number(pid_t pid, const char *name, int base, int64_t *number
     return true;
 }
 
+pid_t procfs_inner_id(pid_t id, pid_t otherwise)
+{
+    int64_t inner;
+    return procfs_status_number(id, "NSpid", 10, &inner) ? (pid_t)inner : otherwise;
+}
+
+bool procfs_schedule(pid_t pid, pid_t tid, struct schedule *schedule)
+{
+    char line[128], *next = line;
+    if (!file_read_line(procfs_path(pid, tid, "schedstat").text, line, sizeof line))
+        return false;
+    schedule->running_ns = strtoll(next, &next, 10);
+    schedule->delay_ns = strtoll(next, &next, 10);
+    schedule->arrivals = strtoll(next, &next, 10);
+    return schedule->arrivals > 0;
+}
+
 char *procfs_command_line(pid_t pid)
 {
     size_t size = 0;
@@ -148,6 +172,11 @@ void procfs_maps_free(struct procfs_maps *maps)
 {
     vector_free(&maps->mappings);
     free(TAKE(maps->text));
+}
+
+bool process_is_gone(pid_t pid)
+{
+    return kill(pid, 0) != 0 && errno == ESRCH;
 }
 
 size_t process_read(pid_t pid, uint64_t address, void *bytes, size_t size)

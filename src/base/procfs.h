@@ -12,6 +12,9 @@
  * /proc of its own. If not, every call below that reads it fails. */
 bool procfs_is_ours(void);
 
+/* This process's number in /proc, whoever's that is; 0 if it has none there. */
+pid_t procfs_own_pid(void);
+
 enum { PROCFS_PATH_SIZE = 96, TASK_NAME_SIZE = 64 };
 
 struct procfs_path {
@@ -36,8 +39,19 @@ struct task_stat {
 /* Of the whole process if `tid` is 0. */
 bool procfs_stat(pid_t pid, pid_t tid, struct task_stat *stat);
 
-/* The last number on a line of /proc/PID/status, such as "NSpid" or "Tgid". */
+/* The last number on a line of /proc/PID/status, such as "Tgid". */
 bool procfs_status_number(pid_t pid, const char *name, int base, int64_t *number);
+
+/* The number that a process or thread has in its own PID namespace, or else `otherwise`. */
+pid_t procfs_inner_id(pid_t id, pid_t otherwise);
+
+/* The kernel's sums for one thread. */
+struct schedule {
+    int64_t running_ns, delay_ns, arrivals;
+};
+
+/* False too if the kernel keeps no such sums. */
+bool procfs_schedule(pid_t pid, pid_t tid, struct schedule *schedule);
 
 /* The arguments, joined by spaces, for the caller to free; NULL if there are none. */
 char *procfs_command_line(pid_t pid);
@@ -63,6 +77,9 @@ struct procfs_maps {
 
 bool procfs_read_maps(pid_t pid, struct procfs_maps *maps);
 void procfs_maps_free(struct procfs_maps *maps);
+
+/* It takes a thread too. One that has ended is not gone until it has been waited for. */
+bool process_is_gone(pid_t pid);
 
 /* Reads up to the first page that cannot be read, and returns how many bytes that was. */
 size_t process_read(pid_t pid, uint64_t address, void *bytes, size_t size);

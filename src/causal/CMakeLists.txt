@@ -1,1 +1,1 @@
-tare_module(causal tare_record tare_derive tare_derive tare_symbols m)
+tare_module(causal tare_record tare_derive tare_symbols m)

@@ -36,6 +36,11 @@ struct thread {
     pid_t sampled_through; /* the attached thread whose events serve it; 0 until one has */
 };
 
+static inline bool thread_is_alone(const struct thread *thread)
+{
+    return !thread->previous && !thread->next;
+}
+
 struct census {
     struct catalog *catalog;
     struct parts parts;

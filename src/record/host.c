@@ -1,5 +1,6 @@
 #include "record/host.h"
 
+#include "base/decimal.h"
 #include "base/file.h"
 
 #include <inttypes.h>
@@ -23,11 +24,8 @@ static const struct launcher {
 static int64_t number_in(const char *variable)
 {
     const char *text = variable ? getenv(variable) : NULL;
-    if (!text || !*text)
-        return NO_NUMBER;
-    char *end;
-    int64_t number = strtoll(text, &end, 10);
-    return *end == '\0' && number >= 0 ? number : NO_NUMBER;
+    int64_t number;
+    return text && decimal_whole(text, 0, INT64_MAX, &number) ? number : NO_NUMBER;
 }
 
 static const struct launcher *find_launcher(bool of_mpi)

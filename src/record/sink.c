@@ -1,6 +1,7 @@
 #include "record/sink.h"
 
 #include "base/clock.h"
+#include "base/condition.h"
 #include "store/writer.h"
 
 #include <pthread.h>
@@ -53,14 +54,6 @@ void shared_namer_drop(struct shared_namer *shared)
         return;
     namer_free(shared->namer);
     free(shared);
-}
-
-void monotonic_condition_init(pthread_cond_t *condition)
-{
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(condition, &monotonic);
 }
 
 size_t sink_weight(const struct batch *batch)

@@ -42,6 +42,3 @@ bool sink_wait_for_names(struct sink *sink, int64_t deadline);
 /* Commits what is left. Naming that is still going on is abandoned: its thread is left to die with
  * the process. */
 MUST_CHECK struct error *sink_close(struct sink *sink);
-
-/* For waits whose deadlines are by clock_now(). */
-void monotonic_condition_init(pthread_cond_t *condition);

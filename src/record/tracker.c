@@ -254,7 +254,7 @@ static void end_vanished_threads(struct census *census, int64_t time, struct pro
 {
     for (struct thread *thread = process->threads, *next; thread; thread = next) {
         next = thread->next;
-        bool is_doubtful = thread->row.start_ts == NO_NUMBER && (next || thread->previous) &&
+        bool is_doubtful = thread->row.start_ts == NO_NUMBER && !thread_is_alone(thread) &&
                            time - thread->known_since < STRANGERS_TRIAL;
         if (is_doubtful && tgkill((pid_t)process->row.pid, (pid_t)thread->row.tid, 0) != 0 &&
             errno == ESRCH)
@@ -272,7 +272,7 @@ name_requests tracker_settle(struct tracker *tracker, int64_t time)
         if (census->meets_strangers)
             end_vanished_threads(census, time, process);
         /* The first time, its last events may still be in a ring. */
-        bool seems_gone = kill((pid_t)process->row.pid, 0) != 0 && errno == ESRCH;
+        bool seems_gone = process_is_gone((pid_t)process->row.pid);
         if (seems_gone && process->seemed_gone)
             census_end_process(census, time, process);
         else

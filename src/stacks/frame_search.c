@@ -121,7 +121,7 @@ struct unwind_result frame_search_walk(struct space *space,
                                        struct unwind_frame *frames, struct unwind_result stuck)
 {
     struct unwind_frame last = frames[stuck.count - 1];
-    const struct place *place = (const struct place *)(uintptr_t)last.cookie;
+    const struct place *place = place_of(&last);
     if (!place || !place->has_rule || place->rule.cfa.number != UNWIND_FP)
         return stuck;
     struct search search = {space, memory, registers->value[UNWIND_SP]};

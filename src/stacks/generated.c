@@ -36,9 +36,7 @@ static void start(struct generated_code *code)
     if (code->is_past)
         return;
     code->root_fd = locate_foreign_root(code->pid);
-    int64_t inner_pid = code->pid;
-    procfs_status_number(code->pid, "NSpid", 10, &inner_pid);
-    code->inner_pid = (pid_t)inner_pid;
+    code->inner_pid = procfs_inner_id(code->pid, code->pid);
 }
 
 static int open_inside(const struct generated_code *code, const char *path)

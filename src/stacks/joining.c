@@ -17,16 +17,10 @@ static bool has_same_outer_frames(const struct stack_history *history,
     return true;
 }
 
-static int64_t later(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
-
 bool history_vouches_for(struct stack_history *history, const struct sighting *sighting)
 {
-    int64_t now = later(sighting->read_at, history->last_seen);
-    int64_t gap_start =
-        history->last_seen < sighting->sampled_at ? history->last_seen : sighting->sampled_at;
+    int64_t now = GREATEST(sighting->read_at, history->last_seen);
+    int64_t gap_start = LEAST(history->last_seen, sighting->sampled_at);
     if (!has_same_outer_frames(history, sighting)) {
         history->previous_life = history->last_seen - history->unchanged_since;
         history->unchanged_since = now;
@@ -36,7 +30,7 @@ bool history_vouches_for(struct stack_history *history, const struct sighting *s
     for (size_t i = 0; i < sighting->count; i++)
         history->addresses.items[i] = sighting->frames[sighting->count - 1 - i].address;
 
-    int64_t life = later(now - history->unchanged_since, history->previous_life);
+    int64_t life = GREATEST(now - history->unchanged_since, history->previous_life);
     return history->unchanged_since <= sighting->sampled_at &&
            (now - gap_start) * SAFETY_FACTOR <= life;
 }

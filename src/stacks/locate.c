@@ -89,7 +89,7 @@ static void copy_mapping(pid_t pid, const struct procfs_mapping *mapping, int fd
     AUTO_FREE void *buffer = mem_alloc(COPY_STEP, 1);
     for (uint64_t at = mapping->start; at < mapping->end; at += COPY_STEP) {
         uint64_t offset = mapping->offset + (at - mapping->start), left = mapping->end - at;
-        size_t got = process_read(pid, at, buffer, left < COPY_STEP ? left : COPY_STEP);
+        size_t got = process_read(pid, at, buffer, LEAST(left, (uint64_t)COPY_STEP));
         if (got == 0 || offset > LARGEST_IMAGE || pwrite(fd, buffer, got, (off_t)offset) < 0)
             return;
     }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "python/interpreter.h"
 
 #include <errno.h>
@@ -44,8 +45,7 @@ static struct module *module_open(struct module_set *set, uint32_t key, const ch
     struct module *module = set->by_key.items[key];
     const char *name = path_basename(path);
     module->is_hooks = strcmp(name, "libtare-agent.so") == 0 ||
-                       strcmp(name, "libtare-calls.so") == 0 ||
-                       strncmp(name, "libtare-heap", strlen("libtare-heap")) == 0;
+                       strcmp(name, "libtare-calls.so") == 0 || starts_with(name, "libtare-heap");
     module->is_python = python_is_interpreter_name(name);
     struct error *error;
     if (fd >= 0)

@@ -111,9 +111,7 @@ enum python_presence python_remote_find(struct python_remote *remote, struct spa
             break;
         remote->presence =
             python_identify(interpreter, &reader) ? PYTHON_PRESENT : PYTHON_UNKNOWN_VERSION;
-        int64_t inner_pid = space->pid;
-        procfs_status_number(space->pid, "NSpid", 10, &inner_pid);
-        remote->has_own_pids = inner_pid != space->pid;
+        remote->has_own_pids = procfs_inner_id(space->pid, space->pid) != space->pid;
         if (module->is_python && !keeps_own_frames)
             hide_module(interpreter, space, module);
         break;
@@ -218,7 +216,7 @@ void python_remote_read(const struct python_remote *remote, struct python_thread
     struct python_reader reader = {&remote->interpreter, view, &memory};
     struct search search = {&reader, thread, thread.tid, most_frames, MOST_THREAD_STATES, reading};
     if (remote->has_own_pids)
-        procfs_status_number(thread.tid, "NSpid", 10, &search.inner_tid);
+        search.inner_tid = procfs_inner_id(thread.tid, thread.tid);
     if (search_runtime(&search) && name_frames(&reader, reading))
         return;
     reading->walk = (struct python_walk){.end = PYTHON_TORN};

@@ -184,7 +184,7 @@ static uint32_t python_frame(struct resolver *resolver, uint64_t place)
 static uint32_t user_frame(struct resolver *resolver, struct space *space, int64_t time,
                            const struct unwind_frame *frame)
 {
-    struct place *place = (struct place *)(uintptr_t)frame->cookie;
+    struct place *place = place_of(frame);
     if (!place && space->modules->is_past && !space_find(space, frame->address))
         return unknown_frame(resolver, frame->address);
     if (!place && python_is_place(frame->address))
@@ -276,7 +276,7 @@ static uint32_t intern_stack(struct resolver *resolver, struct stack_memo *memo)
 
 static bool is_in_hooks(const struct unwind_frame *frame)
 {
-    const struct place *place = (const struct place *)(uintptr_t)frame->cookie;
+    const struct place *place = place_of(frame);
     return place && place->module->is_hooks;
 }
 
@@ -285,7 +285,7 @@ static bool is_in_hooks(const struct unwind_frame *frame)
 static size_t drop_hooks(struct unwind_frame *frames, size_t count)
 {
     size_t kept = 0;
-    const struct place *leaf = count ? (const struct place *)(uintptr_t)frames->cookie : NULL;
+    const struct place *leaf = count ? place_of(frames) : NULL;
     if (leaf && (leaf->module->is_hooks || strcmp(leaf->module->file->path, "[vdso]") == 0))
         return count;
     for (size_t i = 0; i < count; i++) {
@@ -311,7 +311,7 @@ static void look_for_python(const struct unwind_frame *frames, size_t count,
 {
     size_t of_interpreter = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct place *place = (const struct place *)(uintptr_t)frames[i].cookie;
+        const struct place *place = place_of(&frames[i]);
         of_interpreter += place && place->module->is_python;
         outcome->has_unread_python |= frames[i].address == PYTHON_UNREAD;
         outcome->has_gap |= frames[i].address == PYTHON_GAP;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/procfs.h"
+#include "base/text.h"
 
 struct space *space_new(struct module_set *modules, pid_t pid, int64_t born,
                         const struct space *parent)
@@ -100,7 +101,7 @@ bool space_maps_a_file(const char *path)
 {
     static const char *const anonymous[] = {"//anon", "/dev/zero", "/anon_hugepage", "/SYSV"};
     for (size_t i = 0; i < COUNT_OF(anonymous); i++) {
-        if (strncmp(path, anonymous[i], strlen(anonymous[i])) == 0)
+        if (starts_with(path, anonymous[i]))
             return false;
     }
     return path[0] == '/' || strcmp(path, "[vdso]") == 0;
@@ -129,7 +130,7 @@ void space_map(struct space *space, int64_t time, const struct raw_mapping *mapp
         struct mapping_event event = {space->pid, time, mapping};
         struct module *module = module_acquire(space->modules, &event);
         /* JIT compilers that keep code from being writable map it through a memfd. */
-        if (module->problem && strncmp(mapping->path, "/memfd:", strlen("/memfd:")) == 0)
+        if (module->problem && starts_with(mapping->path, "/memfd:"))
             module_release(space->modules, module);
         else
             place_in_module(&region, module);

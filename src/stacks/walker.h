@@ -15,8 +15,13 @@ struct stack_memory {
     pid_t stopped_thread; /* if not 0, what the copy lacks is read from this thread's memory */
 };
 
-/* `frames` has room for MOST_FRAMES. A frame's cookie is its `struct place`, or 0 in generated
- * code. */
+/* Of a frame that a walk gave; NULL in generated code. */
+static inline struct place *place_of(const struct unwind_frame *frame)
+{
+    return (struct place *)(uintptr_t)frame->cookie;
+}
+
+/* `frames` has room for MOST_FRAMES. */
 struct unwind_result space_walk(struct space *space, struct unwind_registers *registers,
                                 const struct stack_memory *memory, struct unwind_frame *frames);
 /* If this ends with UNWIND_TOO_DEEP, `registers` are those of the frame that did not fit. */

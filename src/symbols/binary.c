@@ -213,8 +213,8 @@ const struct binary_segment *binary_mapped_segment(const struct binary *binary, 
     uint64_t end = length > UINT64_MAX - offset ? UINT64_MAX : offset + length;
     VECTOR_EACH (segment, &binary->segments) {
         uint64_t segment_end = segment->offset + segment->file_size;
-        uint64_t low = offset > segment->offset ? offset : segment->offset;
-        uint64_t high = end < segment_end ? end : segment_end;
+        uint64_t low = GREATEST(offset, segment->offset);
+        uint64_t high = LEAST(end, segment_end);
         if (!(segment->flags & PF_X) || low >= high)
             continue;
         /* Two executable segments can share a page: the one with exactly these pages wins. */
@@ -287,7 +287,7 @@ static uint64_t locate(const struct binary *binary, uint64_t address, uint64_t s
     if (end > binary->file_size)
         end = binary->file_size;
     uint64_t left = end > *offset ? end - *offset : 0;
-    return size < left ? size : left;
+    return LEAST(size, left);
 }
 
 size_t binary_read(const struct binary *binary, uint64_t address, void *bytes, size_t size)

@@ -67,7 +67,7 @@ static void release(struct download *download)
 static int should_stop(struct client *client, long done, long total)
 {
     (void)client;
-    long size = total > done ? total : done;
+    long size = GREATEST(total, done);
     if (running->size_limit && size > 0 && (uint64_t)size > running->size_limit)
         running->stop_cause = EFBIG;
     return running->stop_cause != 0;

@@ -46,8 +46,7 @@ static bool find_load_bias(const struct binary *binary, const struct dynamic_tab
     if (binary_segment_at(binary, tables->symbols))
         return true;
     VECTOR_EACH (segment, &binary->segments) {
-        uint64_t size =
-            segment->file_size < binary->file_size ? segment->file_size : binary->file_size;
+        uint64_t size = LEAST(segment->file_size, binary->file_size);
         for (uint64_t at = (tables->symbols - segment->address) % PAGE; at < size; at += PAGE) {
             static const uint8_t null_symbol[sizeof(Elf64_Sym)];
             uint8_t first[sizeof(Elf64_Sym)];

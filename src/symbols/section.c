@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/text.h"
 
 #include <elf.h>
 #include <sys/mman.h>
@@ -78,7 +79,7 @@ static bool reserve(const struct binary *binary, const struct binary_section *he
 {
     if (header->offset > binary->file_size || header->size > binary->file_size - header->offset)
         return false;
-    bool packed = (header->flags & SHF_COMPRESSED) || strncmp(header->name, ".zdebug_", 8) == 0;
+    bool packed = (header->flags & SHF_COMPRESSED) || starts_with(header->name, ".zdebug_");
     if (packed && !read_compression_header(binary, header, section))
         return false;
     if (section->size == 0)
@@ -114,7 +115,7 @@ struct section *section_open_header(const struct binary *binary,
 struct section *section_open(const struct binary *binary, const char *name)
 {
     const struct binary_section *header = binary_section(binary, name);
-    if (!header && strncmp(name, ".debug_", 7) == 0) {
+    if (!header && starts_with(name, ".debug_")) {
         AUTO_FREE char *old_name = mem_printf(".z%s", name + 1);
         header = binary_section(binary, old_name);
     }
@@ -129,7 +130,7 @@ struct section *section_open_range(const struct binary *binary, uint64_t address
     uint64_t skipped = address - segment->address;
     uint64_t left = segment->file_size - skipped;
     struct binary_section header = {
-        .name = "", .offset = segment->offset + skipped, .size = size < left ? size : left};
+        .name = "", .offset = segment->offset + skipped, .size = LEAST(size, left)};
     return section_open_header(binary, &header);
 }
 
@@ -167,14 +168,14 @@ bool section_is_damaged(const struct section *section)
 static size_t chunk_length(const struct section *section, size_t chunk)
 {
     uint64_t left = section->size - chunk * section->chunk_size;
-    return left < section->chunk_size ? left : section->chunk_size;
+    return LEAST(left, section->chunk_size);
 }
 
 /* Reads the next compressed bytes. Returns how many. */
 static size_t read_input(const struct section *section, uint64_t consumed, uint8_t *input)
 {
     uint64_t left = section->file_size - consumed;
-    size_t size = left < INPUT_STEP ? left : INPUT_STEP;
+    size_t size = LEAST(left, (uint64_t)INPUT_STEP);
     return file_read_at(section->fd, section->file_offset + consumed, input, size) ? size : 0;
 }
 

@@ -1,6 +1,7 @@
 #include "causal/code/candidates.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "causal/code/namesakes.h"
 #include "symbols/demangle.h"
 
@@ -15,7 +16,7 @@ static char *key_of_function(const struct code_image *image, const struct code_f
         return mem_printf("%s\n%s\n%" PRIu32, origin->name, origin->file, origin->line);
     AUTO(arena_free) struct arena arena = {0};
     const char *name = origin->name;
-    if (!frame->file && frame->linkage_name && strncmp(frame->linkage_name, "_Z", 2) == 0) {
+    if (!frame->file && frame->linkage_name && starts_with(frame->linkage_name, "_Z")) {
         /* Rust's instances of one generic function differ only in their hashes. */
         const char *signature = demangle_signature(&arena, frame->linkage_name);
         name = signature && strchr(signature, '(') ? signature : name;

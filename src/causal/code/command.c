@@ -1,6 +1,7 @@
 #include "causal/code/command.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "causal/code/scope.h"
 #include "record/launch.h"
 #include "symbols/elf_symbols.h"
@@ -74,7 +75,7 @@ static char *interpreter_of(const char *path)
 {
     char line[FIRST_LINE_BYTES + 1] = "";
     AUTO_CLOSE int fd = file_open_regular(path);
-    if (fd < 0 || read(fd, line, FIRST_LINE_BYTES) < 2 || strncmp(line, "#!", 2) != 0)
+    if (fd < 0 || read(fd, line, FIRST_LINE_BYTES) < 2 || !starts_with(line, "#!"))
         return NULL;
     line[strcspn(line, "\r\n")] = '\0';
     char *rest = NULL;
@@ -107,7 +108,7 @@ static void read_listing(FILE *listing, struct code_binaries *binaries)
 static bool add_libraries(const char *loader, const char *path, struct code_binaries *binaries)
 {
     int ends[2];
-    if (strncmp(path_basename(loader), "ld", 2) != 0 || pipe2(ends, O_CLOEXEC) != 0)
+    if (!starts_with(path_basename(loader), "ld") || pipe2(ends, O_CLOEXEC) != 0)
         return false;
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);

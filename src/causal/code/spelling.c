@@ -1,6 +1,7 @@
 #include "causal/code/spelling.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 
 bool path_ends_with(const char *path, const char *ending)
 {
@@ -26,7 +27,7 @@ char *name_simplified(const char *name)
     size_t length = 0;
     const char *after_type = name[0] == '<' ? skip_arguments(name) : NULL;
     for (const char *at = name + (name[0] == '<'); *at;) {
-        if (after_type && (at + 1 >= after_type || strncmp(at, " as ", 4) == 0)) {
+        if (after_type && (at + 1 >= after_type || starts_with(at, " as "))) {
             at = TAKE(after_type);
         } else if (*at == '<' && !ends_with(simple, length, "operator") &&
                    !ends_with(simple, length, "operator<")) {

@@ -1,6 +1,7 @@
 #include "causal/code/wanted.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "symbols/demangle.h"
 
 #include <ctype.h>
@@ -18,7 +19,7 @@ static uint32_t cut_line(char *text)
 
 static const char *without_leading_dots(const char *path)
 {
-    while (strncmp(path, "./", 2) == 0 || strncmp(path, "../", 3) == 0)
+    while (starts_with(path, "./") || starts_with(path, "../"))
         path = strchr(path, '/') + 1;
     return path;
 }
@@ -61,7 +62,7 @@ static const char *last_word(struct arena *arena, const char *function)
     while (start > 0 && is_word_letter(simple[start - 1]))
         start--;
     /* Operators and the names of the standard library's commonest types are mangled to codes. */
-    bool is_coded = strstr(simple, "operator") || strncmp(simple, "std::", 5) == 0;
+    bool is_coded = strstr(simple, "operator") || starts_with(simple, "std::");
     return is_coded ? "" : arena_copy(arena, simple + start, end - start);
 }
 
@@ -88,7 +89,7 @@ struct error *wanted_parse(struct arena *arena, const char *text, struct wanted 
             wanted->parameters = without_spaces(arena, parameters);
             *parameters = '\0';
         }
-        wanted->is_whole = strncmp(name, "::", 2) == 0;
+        wanted->is_whole = starts_with(name, "::");
         wanted->function = name + (wanted->is_whole ? 2 : 0);
         wanted->word = last_word(arena, wanted->function);
     }

@@ -1,6 +1,7 @@
 #include "record/counters/kernel_text.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -22,7 +23,7 @@ int64_t text_figure(const char *text)
     int64_t figure = strtoll(text, &end, 10);
     if (errno)
         return NO_FIGURE;
-    return strncmp(end, " kB", 3) == 0 ? figure_times(figure, 1024) : figure;
+    return starts_with(end, " kB") ? figure_times(figure, 1024) : figure;
 }
 
 /* What follows the key and its separator, or NULL. */

@@ -100,7 +100,7 @@ static void end_image(struct devices *devices, const struct process *process, bo
 static void on_thread_end(struct part *part, struct thread *thread, int64_t time)
 {
     (void)time;
-    if (!thread->next && !thread->previous)
+    if (thread_is_alone(thread))
         end_image(devices_of(part), thread->process, false);
 }
 

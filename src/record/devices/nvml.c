@@ -1,6 +1,7 @@
 #include "record/devices/nvml.h"
 
 #include "base/clock.h"
+#include "base/condition.h"
 #include "base/memory.h"
 #include "record/devices/nvml_abi.h"
 
@@ -170,11 +171,7 @@ static void *poll_gpus(void *context)
 static struct nvml *nvml_new(void)
 {
     struct nvml *nvml = NEW(struct nvml);
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&nvml->changed, &monotonic);
-    pthread_condattr_destroy(&monotonic);
+    monotonic_condition_init(&nvml->changed);
     pthread_mutex_init(&nvml->lock, NULL);
     return nvml;
 }

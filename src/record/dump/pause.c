@@ -1,8 +1,7 @@
 #include "record/dump/pause.h"
 
 #include "base/clock.h"
-#include "base/file.h"
-#include "base/procfs.h"
+#include "record/waits/system_calls.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -88,10 +87,11 @@ bool pause_would_cut_short(pid_t pid, pid_t tid)
 {
     static const long calls[] = {SYS_write,    SYS_writev,   SYS_sendto, SYS_sendmsg,
                                  SYS_sendmmsg, SYS_sendfile, SYS_splice};
-    char line[32] = "";
-    file_read_line(procfs_path(pid, tid, "syscall").text, line, sizeof line);
+    struct system_call call;
+    if (!system_call_read(pid, tid, &call))
+        return false;
     for (size_t i = 0; i < COUNT_OF(calls); i++) {
-        if (strtol(line, NULL, 10) == calls[i])
+        if (call.number == calls[i])
             return true;
     }
     return false;

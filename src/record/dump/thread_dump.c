@@ -3,15 +3,15 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "record/dump/pause.h"
+#include "record/waits/system_calls.h"
 #include "stacks/python_remote.h"
 #include "stacks/walker.h"
 
 #include <errno.h>
 #include <pthread.h>
-#include <signal.h>
 #include <sys/syscall.h>
 
-enum { SYSCALL_LINE_SIZE = 256 };
+enum { WAIT_CHANNEL_SIZE = 256 };
 
 struct dumper {
     struct thread_dump *dump;
@@ -41,16 +41,15 @@ static struct unwind_result walk(struct dumper *dumper, pid_t tid,
  * The walk holds if the thread is still in the same call afterwards. */
 static struct unwind_result walk_blocked(struct dumper *dumper, pid_t tid)
 {
-    struct procfs_path path = procfs_path(dumper->space->pid, tid, "syscall");
-    char before[SYSCALL_LINE_SIZE], after[SYSCALL_LINE_SIZE];
-    const char *pc = file_read_line(path.text, before, sizeof before) ? strrchr(before, ' ') : NULL;
-    const char *sp = pc ? memrchr(before, ' ', (size_t)(pc - before)) : NULL;
-    if (!sp)
+    pid_t pid = dumper->space->pid;
+    struct system_call before, after;
+    if (!system_call_read(pid, tid, &before))
         return (struct unwind_result){0};
-    struct unwind_registers registers = {.pc = strtoull(pc, NULL, 16)};
-    unwind_set_register(&registers, UNWIND_SP, strtoull(sp, NULL, 16));
+    struct unwind_registers registers = {.pc = before.pc};
+    unwind_set_register(&registers, UNWIND_SP, before.sp);
     struct unwind_result result = walk(dumper, tid, &registers);
-    bool has_stayed = file_read_line(path.text, after, sizeof after) && strcmp(before, after) == 0;
+    bool has_stayed =
+        system_call_read(pid, tid, &after) && memcmp(&before, &after, sizeof after) == 0;
     return has_stayed ? result : (struct unwind_result){0};
 }
 
@@ -94,7 +93,7 @@ static void keep_frames(struct dumper *dumper, struct dumped_thread *thread,
     thread->first_frame = dump->frames.count;
     thread->frame_count = result.count;
     for (const struct unwind_frame *frame = frames; frame < frames + result.count; frame++) {
-        const struct place *place = (const struct place *)(uintptr_t)frame->cookie;
+        const struct place *place = place_of(frame);
         uint32_t id = (uint32_t)dump->frames.count;
         if (python_is_place(frame->address)) {
             keep_python_frame(dump, frame->address == PYTHON_UNREAD ? &unread : next_line++);
@@ -155,7 +154,7 @@ static void dump_thread(struct dumper *dumper, pid_t tid)
         return;
     struct dumped_thread thread = {
         .tid = tid, .name = arena_strdup(&dump->arena, stat.name), .state = stat.state};
-    char channel[SYSCALL_LINE_SIZE];
+    char channel[WAIT_CHANNEL_SIZE];
     if (file_read_line(procfs_path(pid, tid, "wchan").text, channel, sizeof channel) && *channel &&
         strcmp(channel, "0") != 0)
         thread.wait_channel = arena_strdup(&dump->arena, channel);
@@ -216,7 +215,7 @@ static struct error *dump_threads(struct dumper *dumper)
 struct error *thread_dump_take(pid_t pid, enum wire_python python, struct thread_dump *dump)
 {
     *dump = (struct thread_dump){.names = NEW(struct batch)};
-    if (kill(pid, 0) != 0 && errno == ESRCH)
+    if (process_is_gone(pid))
         return error_new("there is no process %d", pid);
     struct dumper dumper = {.dump = dump,
                             .python_wish = python,

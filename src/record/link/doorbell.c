@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/procfs.h"
+#include "base/text.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -50,7 +51,7 @@ int doorbell_find(pid_t pid)
     procfs_read_maps(pid, &maps);
     VECTOR_EACH (mapping, &maps.mappings) {
         if (mapping->end - mapping->start == WIRE_DOORBELL_BYTES &&
-            strncmp(mapping->path, "/SYSV", strlen("/SYSV")) == 0)
+            starts_with(mapping->path, "/SYSV"))
             return (int)mapping->inode;
     }
     return -1;

@@ -8,15 +8,12 @@
 pid_t outer_pid(struct wire_task task)
 {
     AUTO_VECTOR pid_list pids = {0};
-    if (procfs_is_ours())
-        procfs_list("/proc", &pids);
+    procfs_list("/proc", &pids);
     /* It is new, so it is likely to be near the end. */
     for (size_t i = pids.count; i-- > 0;) {
         struct stat space;
-        int64_t inner;
         if (stat(procfs_path(pids.items[i], 0, "ns/pid").text, &space) == 0 &&
-            space.st_ino == task.pid_space &&
-            procfs_status_number(pids.items[i], "NSpid", 10, &inner) && inner == task.pid)
+            space.st_ino == task.pid_space && procfs_inner_id(pids.items[i], -1) == task.pid)
             return pids.items[i];
     }
     return 0;
@@ -25,11 +22,9 @@ pid_t outer_pid(struct wire_task task)
 pid_t outer_tid(pid_t pid, int32_t inner_tid)
 {
     AUTO_VECTOR pid_list tids = {0};
-    if (procfs_is_ours())
-        procfs_list(procfs_path(pid, 0, "task").text, &tids);
+    procfs_list(procfs_path(pid, 0, "task").text, &tids);
     for (size_t i = tids.count; i-- > 0;) {
-        int64_t inner;
-        if (procfs_status_number(tids.items[i], "NSpid", 10, &inner) && inner == inner_tid)
+        if (procfs_inner_id(tids.items[i], -1) == inner_tid)
             return tids.items[i];
     }
     return 0;
@@ -38,9 +33,9 @@ pid_t outer_tid(pid_t pid, int32_t inner_tid)
 struct wire_task inner_task(pid_t pid)
 {
     struct stat space;
-    int64_t inner;
+    pid_t inner = procfs_inner_id(pid, 0);
     if (stat(procfs_path(pid, 0, "ns/pid").text, &space) != 0 ||
-        space.st_ino == kernel_pid_space() || !procfs_status_number(pid, "NSpid", 10, &inner))
+        space.st_ino == kernel_pid_space() || !inner)
         return (struct wire_task){0, pid, pid};
-    return (struct wire_task){(uint32_t)space.st_ino, (int32_t)inner, (int32_t)inner};
+    return (struct wire_task){(uint32_t)space.st_ino, inner, inner};
 }

@@ -1,6 +1,7 @@
 #include "record/link/shared_memory.h"
 
 #include "base/memory.h"
+#include "base/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,21 +12,27 @@
 char *descriptor_address(int fd)
 {
     /* Not getpid: /proc may be that of an outer PID namespace. */
-    char pid[32] = "";
-    if (readlink("/proc/self", pid, sizeof pid - 1) < 0)
-        snprintf(pid, sizeof pid, "%d", getpid());
-    return mem_printf("/proc/%s/fd/%d", pid, fd);
+    pid_t pid = procfs_own_pid();
+    return mem_printf("/proc/%d/fd/%d", pid ? pid : getpid(), fd);
+}
+
+/* Linux lets processes join a segment that is already marked for removal. */
+void *system_v_segment(size_t size, int *id)
+{
+    *id = shmget(IPC_PRIVATE, size, IPC_CREAT | SHM_NORESERVE | 0600);
+    if (*id < 0)
+        return MAP_FAILED;
+    void *memory = shmat(*id, NULL, 0);
+    shmctl(*id, IPC_RMID, NULL);
+    return memory;
 }
 
 /* The first choice, because joining takes no descriptor and no /proc, and works across PID, user
- * and mount namespaces. Linux lets processes join a segment that is already marked for removal. */
+ * and mount namespaces. */
 static void *create_system_v(struct shared_memory *shared, size_t size)
 {
-    int id = shmget(IPC_PRIVATE, size, IPC_CREAT | SHM_NORESERVE | 0600);
-    if (id < 0)
-        return MAP_FAILED;
-    void *memory = shmat(id, NULL, 0);
-    shmctl(id, IPC_RMID, NULL);
+    int id;
+    void *memory = system_v_segment(size, &id);
     if (memory != MAP_FAILED)
         shared->address = mem_printf("%d", id);
     return memory;

@@ -20,5 +20,8 @@ MUST_CHECK struct error *shared_memory_create(struct shared_memory *shared, uint
 MUST_CHECK struct error *shared_memory_create_annex(struct shared_memory *shared, size_t size);
 void shared_memory_free(struct shared_memory *shared);
 
+/* For memory that must be of this kind. MAP_FAILED if there is none to be had. */
+void *system_v_segment(size_t size, int *id);
+
 /* The path by which other processes open a descriptor of tare's. The caller frees it. */
 char *descriptor_address(int fd);

@@ -2,9 +2,6 @@
 
 #include "record/link/outer_pid.h"
 
-#include <errno.h>
-#include <signal.h>
-
 struct log_author author_of(const struct roster *roster, const struct event_log *log)
 {
     pid_t pid = roster_outer_task(roster, log->task).pid;
@@ -73,5 +70,5 @@ bool author_is_gone(const struct log_author *author, const struct event_log *log
     pid_t pid = author ? author->pid : log->task.pid_space ? 0 : log->task.pid;
     if (pid <= 0)
         return author && !outer_pid(log->task);
-    return kill(pid, 0) != 0 && errno == ESRCH;
+    return process_is_gone(pid);
 }

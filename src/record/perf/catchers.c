@@ -53,7 +53,7 @@ static bool find_newest_sample(struct catcher *catcher, uint64_t *position,
 {
     const struct ring *ring = catcher->ring;
     uint64_t tail = ring_tail(ring), head = ring_head(ring);
-    uint64_t at = catcher->scanned_to > tail ? catcher->scanned_to : tail;
+    uint64_t at = GREATEST(catcher->scanned_to, tail);
     size_t size = 0;
     for (struct perf_event_header header; (header = ring_header(ring, at, head)).size;
          at += header.size) {

@@ -1,5 +1,6 @@
 #include "record/perf/events.h"
 
+#include "base/decimal.h"
 #include "base/suggest.h"
 
 #include <linux/perf_event.h>
@@ -82,13 +83,9 @@ static struct error *add_event(char *text, event_choices *choices)
     struct event_choice choice;
     TRY(find_kind(name, &choice.kind));
     choice.period = choice.kind->period;
-    if (text) {
-        char *end;
-        choice.period = strtoll(text, &end, 10);
-        if (*end != '\0' || choice.period < 1 || choice.period > INT32_MAX)
-            return error_usage("the period of %s must be a number from 1 to %d, not '%s'", name,
-                               INT32_MAX, text);
-    }
+    if (text && !decimal_whole(text, 1, INT32_MAX, &choice.period))
+        return error_usage("the period of %s must be a number from 1 to %d, not '%s'", name,
+                           INT32_MAX, text);
     VECTOR_EACH (earlier, choices) {
         if (earlier->kind == choice.kind) {
             *earlier = choice;

@@ -127,7 +127,7 @@ static int64_t patience(const struct perf_sampler *sampler, int64_t now)
     int64_t wait = (now - sampler->started) / PATIENCE_DIVISOR;
     if (wait < SHORTEST_PATIENCE)
         wait = SHORTEST_PATIENCE;
-    return wait < longest ? wait : longest;
+    return LEAST(wait, longest);
 }
 
 static void drain(struct sampler *base, int64_t horizon)

@@ -1,6 +1,5 @@
 #include "record/perf/python_catch.h"
 
-#include "base/file.h"
 #include "stacks/walker.h"
 
 #include <sched.h>
@@ -67,12 +66,8 @@ static bool was_interrupted(struct task_id task, bool is_prompt)
 /* How often it has been given a CPU; 0 if the kernel does not say. */
 static int64_t count_arrivals(struct task_id task)
 {
-    char line[128];
-    const char *last =
-        file_read_line(procfs_path(task.pid, task.tid, "schedstat").text, line, sizeof line)
-            ? strrchr(line, ' ')
-            : NULL;
-    return last ? strtoll(last, NULL, 10) : 0;
+    struct schedule schedule;
+    return procfs_schedule(task.pid, task.tid, &schedule) ? schedule.arrivals : 0;
 }
 
 /* The address above the last byte of the stack that differs from the sample's copy. */

@@ -121,7 +121,7 @@ static void list_ring(const struct ring *ring, uint32_t index, int64_t horizon,
         if (stamped > horizon)
             return;
         /* A sample that interrupts the writing of another record lands before it. */
-        time = stamped > time ? stamped : time;
+        time = GREATEST(stamped, time);
         vector_push(merged, {time, position, index, header.size});
     }
 }

@@ -24,16 +24,11 @@ static struct stack_range *range_at(struct stack_map *map, pid_t pid, uint64_t s
     return NULL;
 }
 
-static uint64_t smaller(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
 size_t stack_map_depth(struct stack_map *map, pid_t pid, uint64_t sp)
 {
     pthread_rwlock_rdlock(&map->lock);
     const struct stack_range *range = range_at(map, pid, sp);
-    size_t depth = range ? smaller(range->high - sp, range->reach) : 0;
+    size_t depth = range ? LEAST(range->high - sp, range->reach) : 0;
     pthread_rwlock_unlock(&map->lock);
     return depth;
 }
@@ -56,7 +51,7 @@ void stack_map_adjust(struct stack_map *map, pid_t pid, uint64_t sp, uint64_t us
     if (range && !is_outgrown) {
         uint64_t wanted = ran_out ? 2 * range->reach : used + used / 4 + SPARE_REACH;
         uint64_t shrunk = range->reach - range->reach / 64;
-        range->reach = smaller(wanted > shrunk ? wanted : shrunk, DEEPEST_STACK);
+        range->reach = LEAST(GREATEST(wanted, shrunk), (uint64_t)DEEPEST_STACK);
     }
     pthread_rwlock_unlock(&map->lock);
     if (is_outgrown)

@@ -17,12 +17,6 @@ struct search {
 
 #define SHELL_PUNCTUATION " \t\n;&|()<>`'\"={}!"
 
-static bool ends_in(const char *text, const char *suffix)
-{
-    size_t length = strlen(text), suffix_length = strlen(suffix);
-    return length > suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
-}
-
 /* Whether it has the interpreter in it or only calls one. */
 static bool is_linked_with_python(int fd, const char *path)
 {
@@ -47,8 +41,8 @@ static bool names_python(const char *word)
 {
     const char *name = path_basename(word);
     name += name[0] == '$';
-    return strncasecmp(name, "python", strlen("python")) == 0 || ends_in(word, ".py") ||
-           strcmp(name, "activate") == 0;
+    return strncasecmp(name, "python", strlen("python")) == 0 ||
+           ends_with(word, strlen(word), ".py") || strcmp(name, "activate") == 0;
 }
 
 /* The start of the file if it is a script, for the caller to free. */
@@ -89,7 +83,7 @@ static bool look_at_word(struct search *search, const char *word, bool may_be_ru
         return false;
     AUTO_FREE char *path = NULL;
     error_free(launch_resolve(word, &path));
-    bool is_shell_script = ends_in(word, ".sh");
+    bool is_shell_script = ends_with(word, strlen(word), ".sh");
     if (!path && !is_shell_script)
         return false;
     AUTO_CLOSE int fd = file_open_regular(path ? path : word);

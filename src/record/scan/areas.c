@@ -4,6 +4,7 @@
 #include "record/scan/areas.h"
 
 #include "base/procfs.h"
+#include "base/text.h"
 #include "record/smaps/owners.h"
 
 #include <elf.h>
@@ -186,7 +187,7 @@ static void claim_spare_stack(struct claims *claims, const struct smaps_row *row
 static bool is_device(const struct smaps_row *row)
 {
     return mapping_has_flag(row, "io") || mapping_has_flag(row, "pf") ||
-           (row->kind == MEMORY_FILE && strncmp(row->path, "/dev/", strlen("/dev/")) == 0);
+           (row->kind == MEMORY_FILE && starts_with(row->path, "/dev/"));
 }
 
 static void claim_row(struct claims *claims, const struct smaps_row *row)

@@ -4,6 +4,7 @@
 #include "record/scan/classes.h"
 
 #include "base/procfs.h"
+#include "base/text.h"
 #include "symbols/demangle.h"
 
 enum { LONGEST_NAME = 4096, FURTHEST_BASE = 1 << 20 };
@@ -51,7 +52,7 @@ static bool describes_class(pid_t tid, const struct type_info *info)
 
 static char *after_prefix(const char *text, const char *prefix)
 {
-    return strncmp(text, prefix, strlen(prefix)) == 0 ? mem_strdup(text + strlen(prefix)) : NULL;
+    return starts_with(text, prefix) ? mem_strdup(text + strlen(prefix)) : NULL;
 }
 
 static char *name_by_type_info(pid_t tid, uint64_t address)

@@ -105,7 +105,7 @@ static void on_thread_end(struct part *part, struct thread *thread, int64_t time
     (void)time;
     struct graphs *graphs = (struct graphs *)part;
     uint64_t pid = (uint64_t)thread->process->row.pid;
-    if (thread->previous || thread->next)
+    if (!thread_is_alone(thread))
         return;
     if (graphs->is_recording && !map_find(&graphs->exited, pid))
         catalog_note(tracker_catalog(graphs->tracker), "heap graph at exit",

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/procfs.h"
+#include "base/text.h"
 #include "record/smaps/owners.h"
 
 #include <elf.h>
@@ -19,7 +20,7 @@ enum library_role library_role(const struct module *module)
     if (owners_is_agent(path))
         return LIBRARY_AGENT;
     for (size_t i = 0; i < COUNT_OF(of_libc); i++) {
-        if (strncmp(name, of_libc[i], strlen(of_libc[i])) == 0)
+        if (starts_with(name, of_libc[i]))
             return LIBRARY_LIBC;
     }
     return owners_is_allocator(path) ? LIBRARY_ALLOCATOR : LIBRARY_OF_PROGRAM;

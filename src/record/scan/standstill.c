@@ -21,11 +21,6 @@ enum { RED_ZONE = 0 };
 
 enum { MOST_STEPS = 32, MOST_TRIES = 30, MOST_ROUNDS = 100 };
 
-static const struct place *place_of(const struct unwind_frame *frame)
-{
-    return (const struct place *)(uintptr_t)frame->cookie;
-}
-
 static size_t walk(const struct paused_thread *paused, struct space *space,
                    struct unwind_frame frames[MOST_STEPS])
 {
@@ -87,10 +82,8 @@ static void describe_paused(struct still_thread *thread)
 
 static bool describe_blocked(struct still_thread *thread, pid_t pid)
 {
-    char line[256];
     struct system_call call;
-    if (!file_read_line(procfs_path(pid, thread->tid, "syscall").text, line, sizeof line) ||
-        !system_call_parse(line, &call))
+    if (!system_call_read(pid, thread->tid, &call))
         return false;
     memcpy(thread->words, call.arguments, sizeof call.arguments);
     thread->word_count = call.number < 0 ? 0 : COUNT_OF(call.arguments);

@@ -1,6 +1,7 @@
 #include "record/series/finisher.h"
 
 #include "base/clock.h"
+#include "base/condition.h"
 #include "base/quantity.h"
 #include "derive/zoom/build.h"
 #include "record/series/reel.h"

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/procfs.h"
 #include "base/text.h"
 #include "base/vector.h"
 #include "record/series/compress.h"
@@ -11,7 +12,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -204,7 +204,7 @@ static const char *parse_orphan(const struct shelf *shelf, const char *name, int
     if (pid <= 0 || pid > INT32_MAX || *rest != '.')
         return NULL;
     /* In a container each start may have the same pid. */
-    bool is_gone = pid == getpid() || (kill((pid_t)pid, 0) != 0 && errno == ESRCH);
+    bool is_gone = pid == getpid() || process_is_gone((pid_t)pid);
     return is_gone ? rest + 1 : NULL;
 }
 

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/procfs.h"
+#include "base/text.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -131,7 +132,7 @@ static void read_line(struct layout *layout, const char *line)
     struct smaps_row *row = &vector_last(&layout->rows);
     const char *value = line + label_size + 1;
     value += strspn(value, " \t");
-    if (strncmp(line, "VmFlags:", strlen("VmFlags:")) == 0)
+    if (starts_with(line, "VmFlags:"))
         row->vm_flags = arena_strdup(&layout->texts, value);
     else if (!read_figure(row, line, label_size, value))
         keep_other_line(layout, row, line);

@@ -304,7 +304,7 @@ static void on_thread_end(struct part *part, struct thread *thread, int64_t time
     (void)time;
     struct snapshots *snapshots = (struct snapshots *)part;
     struct subject *subject = map_pointer(&snapshots->subjects, (uint64_t)thread->process->row.pid);
-    if (subject && !thread->previous && !thread->next)
+    if (subject && thread_is_alone(thread))
         forget(snapshots, subject);
 }
 

@@ -1,9 +1,7 @@
 #include "record/stages/roll.h"
 
 #include "base/clock.h"
-
-#include <errno.h>
-#include <signal.h>
+#include "record/link/outer_pid.h"
 
 static void refresh(struct stream_context *context, struct image *image)
 {
@@ -58,20 +56,13 @@ static struct image *image_of(struct roll *roll, const struct wire_owner *owner)
     return image;
 }
 
-static pid_t outer_tid(const struct roll *roll, const struct image *image, pid_t inner)
+static pid_t our_tid(const struct roll *roll, const struct image *image, pid_t inner)
 {
     if (!slate_is_foreign(&roll->context.slate, &image->owner))
         return inner;
     if (inner == image->owner.pid || !image->pid)
         return image->pid;
-    AUTO_VECTOR pid_list tids = {0};
-    procfs_list(procfs_path(image->pid, 0, "task").text, &tids);
-    for (size_t i = tids.count; i-- > 0;) {
-        int64_t number;
-        if (procfs_status_number(tids.items[i], "NSpid", 10, &number) && number == inner)
-            return tids.items[i];
-    }
-    return 0;
+    return outer_tid(image->pid, inner);
 }
 
 static void add_stream(struct roll *roll, struct stream *stream)
@@ -121,8 +112,7 @@ void roll_collect(struct roll *roll)
         if (header.kind == WIRE_PAGE_BLOCK)
             vector_push(&image->blocks, {*index, 0});
         else
-            add_stream(roll,
-                       stream_new(image, *index, &header, outer_tid(roll, image, header.tid)));
+            add_stream(roll, stream_new(image, *index, &header, our_tid(roll, image, header.tid)));
     }
 }
 
@@ -225,7 +215,7 @@ static void notice_if_gone(struct roll *roll, struct image *image)
     struct image *newest = map_pointer(&roll->newest_by_pid, (uint32_t)image->pid);
     bool is_replaced = newest && newest != image;
     bool is_unreadable = image->shelves && image->ended_at != NOT_YET;
-    if (!is_replaced && !is_unreadable && (kill(image->pid, 0) == 0 || errno != ESRCH))
+    if (!is_replaced && !is_unreadable && !process_is_gone(image->pid))
         return;
     image->gone_at = clock_now();
     if (is_replaced)

@@ -2,6 +2,7 @@
 
 #include "base/procfs.h"
 #include "record/link/outer_pid.h"
+#include "record/link/shared_memory.h"
 #include "wire/kernel.h"
 
 #include <sys/mman.h>
@@ -33,17 +34,6 @@ static uint32_t affordable_blocks(void)
     return count;
 }
 
-/* Marked for removal at once, so that it goes with the last process, however that ends. */
-static void *new_segment(uint32_t block_count)
-{
-    int id = shmget(IPC_PRIVATE, bytes_of(block_count), IPC_CREAT | SHM_NORESERVE | 0600);
-    if (id < 0)
-        return MAP_FAILED;
-    void *memory = shmat(id, NULL, 0);
-    shmctl(id, IPC_RMID, NULL);
-    return memory;
-}
-
 /* Has the kernel clear `recorder` if this thread dies. A pthread mutex would do that too, but it
  * keeps its pointers where the program could change them. */
 static bool watch_for_death(struct slate *slate)
@@ -55,12 +45,6 @@ static bool watch_for_death(struct slate *slate)
         .futex_offset = (long)((uintptr_t)&slate->shared->recorder - (uintptr_t)&slate->watched)};
     return syscall(SYS_get_robust_list, 0, &slate->former_watch, &size) == 0 &&
            syscall(SYS_set_robust_list, &slate->watch, sizeof slate->watch) == 0;
-}
-
-static pid_t pid_in_proc(void)
-{
-    char pid[16] = "";
-    return readlink("/proc/self", pid, sizeof pid - 1) > 0 ? (pid_t)strtol(pid, NULL, 10) : 0;
 }
 
 /* Without a timeline the recorder hardly touches what waits, so that can be more. */
@@ -76,7 +60,9 @@ void slate_open(struct slate *slate, uint32_t wishes, enum wire_mode mode)
 {
     uint32_t count = affordable_blocks();
     void *memory;
-    while ((memory = new_segment(count)) == MAP_FAILED && count > WIRE_FEWEST_BLOCKS)
+    int id;
+    while ((memory = system_v_segment(bytes_of(count), &id)) == MAP_FAILED &&
+           count > WIRE_FEWEST_BLOCKS)
         count /= 2;
     if (memory == MAP_FAILED)
         return;
@@ -91,7 +77,7 @@ void slate_open(struct slate *slate, uint32_t wishes, enum wire_mode mode)
     struct wire_slate *shared = slate->shared;
     shared->version = WIRE_SLATE_VERSION;
     shared->wishes = watch_for_death(slate) ? wishes : wishes & ~WIRE_WANTS_NO_LOSS;
-    shared->recorder_in_proc = pid_in_proc();
+    shared->recorder_in_proc = procfs_own_pid();
     shared->backlog_limit = slate->backlog_limit;
     shared->mode = mode;
     shared->taken[0] = 1;

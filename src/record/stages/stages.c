@@ -137,7 +137,7 @@ static void on_thread_end(struct part *part, struct thread *thread, int64_t time
 {
     struct stages *stages = stages_of(part);
     roll_stream_at(&stages->roll, thread, time);
-    if (thread->next || thread->previous)
+    if (!thread_is_alone(thread))
         return;
     settle_exec(stages);
     roll_end_process(&stages->roll, (pid_t)thread->process->row.pid, time, NULL);

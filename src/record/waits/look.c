@@ -1,32 +1,17 @@
 #include "record/waits/look.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "stacks/walker.h"
 
 #include <errno.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { LINE_SIZE = 256 };
-
 #define MAPPINGS_INTERVAL (50 * MILLISECOND)
-
-static struct procfs_path path_of(const struct thread *thread, const char *name)
-{
-    return procfs_path((pid_t)thread->process->row.pid, (pid_t)thread->row.tid, name);
-}
 
 bool look_at_schedule(const struct thread *thread, struct schedule *schedule)
 {
-    char line[LINE_SIZE], *next = line;
-    if (!file_read_line(path_of(thread, "schedstat").text, line, sizeof line))
-        return false;
-    schedule->running_ns = strtoll(next, &next, 10);
-    schedule->delay_ns = strtoll(next, &next, 10);
-    schedule->arrivals = strtoll(next, &next, 10);
-    /* A kernel that keeps no such sums shows zeroes. */
-    return schedule->arrivals > 0;
+    return procfs_schedule((pid_t)thread->process->row.pid, (pid_t)thread->row.tid, schedule);
 }
 
 enum presence look_at_presence(const struct thread *thread)
@@ -75,10 +60,9 @@ enum look_result look_take(struct tracker *tracker, const struct thread *thread,
                            struct look *look)
 {
     *look = (struct look){.began = clock_now()};
-    char line[LINE_SIZE];
-    if (!file_read_line(path_of(thread, "syscall").text, line, sizeof line))
+    if (!system_call_read((pid_t)thread->process->row.pid, (pid_t)thread->row.tid, &look->call))
         return errno == EACCES || errno == EPERM ? LOOK_REFUSED : LOOK_MISSED;
-    if (!system_call_parse(line, &look->call) || look->call.sp == 0)
+    if (look->call.sp == 0)
         return LOOK_MISSED;
     look->stack = mem_resize(NULL, depth, 1);
     look->stack_size = process_read((pid_t)thread->row.tid, look->call.sp, look->stack, depth);

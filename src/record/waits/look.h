@@ -5,11 +5,6 @@
 #include "record/waits/marks.h"
 #include "record/waits/system_calls.h"
 
-/* The kernel's sums for one thread. */
-struct schedule {
-    int64_t running_ns, delay_ns, arrivals;
-};
-
 bool look_at_schedule(const struct thread *thread, struct schedule *schedule);
 
 enum presence {

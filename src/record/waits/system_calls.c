@@ -1,5 +1,9 @@
 #include "record/waits/system_calls.h"
 
+#include "base/file.h"
+#include "base/procfs.h"
+
+#include <errno.h>
 #include <linux/futex.h>
 #include <sys/syscall.h>
 
@@ -64,6 +68,15 @@ bool system_call_parse(const char *line, struct system_call *call)
     call->sp = words[count - 2];
     call->pc = words[count - 1];
     return end != line && *end == '\0';
+}
+
+bool system_call_read(pid_t pid, pid_t tid, struct system_call *call)
+{
+    char line[256];
+    if (!file_read_line(procfs_path(pid, tid, "syscall").text, line, sizeof line))
+        return false;
+    errno = 0;
+    return system_call_parse(line, call);
 }
 
 static const struct known_call *find(long number)

@@ -15,6 +15,8 @@ struct system_call {
 
 /* Reads a line of /proc/PID/syscall. False if it is not that of a blocked thread. */
 bool system_call_parse(const char *line, struct system_call *call);
+/* The same from the file. If that cannot be read errno says why, and otherwise it is 0. */
+bool system_call_read(pid_t pid, pid_t tid, struct system_call *call);
 
 /* NULL if it is none that tare knows to block. */
 const char *system_call_name(const struct system_call *call);

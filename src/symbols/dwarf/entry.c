@@ -198,8 +198,8 @@ bool dwarf_entry_at(struct dwarf_reference reference, struct dwarf_entry *entry)
         return false;
     uint64_t left = reference.offset < unit->end ? unit->end - reference.offset : 0;
     for (uint64_t size = USUAL_ENTRY;; size *= 16) {
-        struct cursor cursor = section_view(unit->file->sections[DEBUG_INFO], reference.offset,
-                                            size < left ? size : left);
+        struct cursor cursor =
+            section_view(unit->file->sections[DEBUG_INFO], reference.offset, LEAST(size, left));
         if (dwarf_read_entry(unit, &cursor, entry))
             return true;
         if (size >= left) {

@@ -203,7 +203,7 @@ static bool read_record(struct jit_file *file, uint32_t kind, uint32_t size, int
     if (kind > CODE_DEBUG_INFO)
         return true;
     size_t limit = kind == CODE_DEBUG_INFO ? LONGEST_LINE_TABLE : LONGEST_LOAD;
-    struct cursor record = jit_file_peek(file, size < limit ? size : limit);
+    struct cursor record = jit_file_peek(file, LEAST(size, limit));
     cursor_skip(&record, RECORD_HEADER_SIZE);
     if (kind == CODE_DEBUG_INFO)
         return read_lines(file, &record);

@@ -10,7 +10,7 @@ enum { READ_AHEAD = 128 * 1024 };
 struct cursor jit_file_peek(struct jit_file *file, size_t size)
 {
     uint64_t left = file->size > file->offset ? file->size - file->offset : 0;
-    size = size < left ? size : left;
+    size = LEAST(size, left);
     if (size == 0)
         return cursor_over(NULL, 0);
     if (file->offset < file->window_offset ||
