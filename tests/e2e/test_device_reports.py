@@ -78,7 +78,7 @@ def layers(tmp_path_factory):
 def test_kernels_by_name_type_shape_marker_and_stream(layers):
     first, *rest = report("kernels", layers)
     assert first["name"] == "void at::native::gemm<float, 4>(float*, int)"
-    figures = [first[key] for key in ("ns", "mean_ns", "min_ns", "max_ns", "stddev_ns")]
+    figures = [first[key] for key in ("ns", "mean_ns", "shortest_ns", "longest_ns", "stddev_ns")]
     assert figures == [us * US for us in (500, 250, 200, 300, 50)]
     assert (first["calls"], first["operator"]) == (2, "aten::mm")
     assert [row["form"] for row in rest] == ["kernel", "kernel", "copy"]

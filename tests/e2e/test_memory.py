@@ -25,7 +25,7 @@ def resident(program):
 def report(profile, *options):
     """MiB by part, at the peak and at the end."""
     table = json.loads(tare("report", "memory", "--json", *options, profile).stdout)
-    return [{row["part"]: row[when] / MIB for row in table} for when in ("at_peak", "at_end")]
+    return [{row["part"]: row[when] / MIB for row in table} for when in ("peak_bytes", "end_bytes")]
 
 
 def record_to_the_end(recorder, resident, option, under=()):

@@ -120,7 +120,7 @@ def test_resident_memory_of_a_recording_and_its_written_page(page, serve, record
     recorder(program("memory/resident.c"), options=["-q", "--heap-graph"])
     profile, written = recorder.profile, recorder.work / "page.html"
     last = records(serve(profile).api("memory/snapshots"))[-1]
-    at_end = {row["part"]: row["at_end"] for row in report("memory", profile)}
+    at_end = {row["part"]: row["end_bytes"] for row in report("memory", profile)}
     assert (last["live"], last["heap"]) == (at_end["live heap"], at_end["allocator slack"])
     assert (last["shared"], last["resident"]) == (6 * MIB, at_end["resident"])
     assert rows(profile, "SELECT max(id) FROM memory_snapshot") == [(last["snapshot"],)]

@@ -17,11 +17,9 @@ SELECT 'devices' WHERE EXISTS (SELECT * FROM device_total)
 UNION ALL
 SELECT 'vulkan' WHERE EXISTS (SELECT * FROM vulkan_memory_event)
 UNION ALL
-SELECT 'communication' WHERE EXISTS (SELECT * FROM host_collective)
+SELECT 'communication' WHERE EXISTS (SELECT * FROM collective)
 UNION ALL
-SELECT 'ranks'
-WHERE EXISTS (SELECT * FROM collective_meeting CROSS JOIN host_collective USING (span_id))
-  AND (SELECT count(*) FROM source) > 1
+SELECT 'ranks' WHERE EXISTS (SELECT * FROM collective) AND (SELECT count(*) FROM source) > 1
 UNION ALL
 SELECT 'openmp' WHERE EXISTS (SELECT * FROM stats WHERE name = 'regions' AND value > 0)
 UNION ALL

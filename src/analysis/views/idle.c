@@ -19,7 +19,7 @@ static void add_columns(const struct listing *listing)
 {
     static const struct column columns[] = {
         {"percent", COLUMN_PERCENT, "share"}, {"ns", COLUMN_WEIGHT, "idle"},
-        {"gaps", COLUMN_COUNT, NULL},         {"max_ns", COLUMN_WEIGHT, "longest"},
+        {"gaps", COLUMN_COUNT, NULL},         {"longest_ns", COLUMN_WEIGHT, "longest"},
         {"during", COLUMN_NAME, NULL},        {"marker", COLUMN_DATA, NULL},
         {"function", COLUMN_DATA, NULL},      {"operator", COLUMN_DATA, NULL},
         {"call", COLUMN_DATA, NULL},          {"awaited", COLUMN_DATA, NULL},

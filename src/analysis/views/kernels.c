@@ -24,18 +24,20 @@ struct listing {
 static void add_columns(const struct listing *listing)
 {
     static const struct column figures[] = {
-        {"percent", COLUMN_PERCENT, "share"}, {"ns", COLUMN_WEIGHT, "time"},
-        {"calls", COLUMN_COUNT, NULL},        {"mean_ns", COLUMN_WEIGHT, "mean"},
-        {"max_ns", COLUMN_WEIGHT, "longest"},
+        {"percent", COLUMN_PERCENT, "share"},
+        {"ns", COLUMN_WEIGHT, "time"},
+        {"calls", COLUMN_COUNT, NULL},
+        {"mean_ns", COLUMN_WEIGHT, "mean"},
+        {"longest_ns", COLUMN_WEIGHT, "longest"},
     };
     static const struct column for_people[] = {
         {"heading", COLUMN_HEADING, NULL}, {"operator", COLUMN_NAME, NULL},
         {"marker", COLUMN_NAME, NULL},     {"type", COLUMN_NAME, NULL},
         {"name", COLUMN_NAME, NULL},       {"shapes", COLUMN_NAME, NULL},
     };
-    static const char *const for_programs[] = {"min_ns", "stddev_ns", "bytes", "queue",
-                                               "form",   "name",      "type",  "operator",
-                                               "marker", "shapes"};
+    static const char *const for_programs[] = {"shortest_ns", "stddev_ns", "bytes", "queue",
+                                               "form",        "name",      "type",  "operator",
+                                               "marker",      "shapes"};
     struct table *table = listing->table;
     table->unit = "ns";
     if (listing->wants_data)

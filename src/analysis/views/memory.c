@@ -141,11 +141,11 @@ static struct trend trend_of(const struct history *history, enum portion portion
 static void add_columns(struct table *table)
 {
     static const struct column columns[] = {
-        {"subject", COLUMN_HEADING, NULL},    {"pid", COLUMN_DATA, NULL},
-        {"process", COLUMN_DATA, NULL},       {"peak_time", COLUMN_DATA, NULL},
-        {"end_time", COLUMN_DATA, NULL},      {"part", COLUMN_PLAIN, NULL},
-        {"at_peak", COLUMN_BYTES, "at peak"}, {"peak_percent", COLUMN_PERCENT, "share"},
-        {"at_end", COLUMN_BYTES, "at end"},   {"highest", COLUMN_BYTES, NULL},
+        {"subject", COLUMN_HEADING, NULL},       {"pid", COLUMN_DATA, NULL},
+        {"process", COLUMN_DATA, NULL},          {"peak_time_ns", COLUMN_DATA, NULL},
+        {"end_time_ns", COLUMN_DATA, NULL},      {"part", COLUMN_PLAIN, NULL},
+        {"peak_bytes", COLUMN_BYTES, "at peak"}, {"peak_percent", COLUMN_PERCENT, "share"},
+        {"end_bytes", COLUMN_BYTES, "at end"},   {"highest_bytes", COLUMN_BYTES, "highest"},
         {"plot", COLUMN_PLAIN, "over time"}};
     table_add_columns(table, columns, COUNT_OF(columns));
 }

@@ -52,7 +52,7 @@ static struct error *put_tracks(struct call *call, struct timeline *timeline)
     json_put_integer(&call->json, "start", start);
     json_put_integer(&call->json, "end", end);
     bool has_links = zoom_series(&timeline->zoom, series_key(SERIES_LINKS_TO, 0, 0));
-    json_put_raw(&call->json, "has_links", has_links ? "true" : "false");
+    json_put_boolean(&call->json, "has_links", has_links);
     json_put_table(&call->json, &tracks);
     return NULL;
 }
@@ -196,7 +196,7 @@ static struct error *put_arrows(struct call *call, struct timeline *timeline)
     bool is_whole = true;
     for (size_t i = 0; i < list.count; i++)
         TRY(timeline_arrows(timeline, list.tracks[i], from, to, shift, &ends, &is_whole));
-    json_put_raw(&call->json, "whole", is_whole ? "true" : "false");
+    json_put_boolean(&call->json, "is_whole", is_whole);
     json_put_table(&call->json, &ends);
     return NULL;
 }

@@ -114,7 +114,7 @@ static struct error *put_tiles(struct call *call, struct timeline *timeline)
         AUTO(tile_free) struct tile tile = {0};
         TRY(timeline_tile(timeline, list.tracks[i], place, &tile));
         json_begin_object(&call->json, NULL);
-        json_put_raw(&call->json, "exact", tile.is_exact ? "true" : "false");
+        json_put_boolean(&call->json, "is_exact", tile.is_exact);
         if (list.tracks[i].letter == TRACK_OF_READINGS)
             put_readings(&call->json, &tile.items, tile_start(place));
         else

@@ -9,10 +9,6 @@ SELECT 'readings' WHERE EXISTS (SELECT * FROM reading)
 UNION ALL
 SELECT 'operators' WHERE EXISTS (SELECT * FROM host_call)
 UNION ALL
-SELECT 'communication' WHERE EXISTS (SELECT * FROM collective)
-UNION ALL
 SELECT 'device-memory' WHERE EXISTS (SELECT * FROM device_allocation)
 UNION ALL
-SELECT 'overhead' WHERE EXISTS (SELECT * FROM stats WHERE name = 'overhead_ns' AND value > 0)
-UNION ALL
-SELECT 'ranks' WHERE (SELECT count(DISTINCT rank) > 1 FROM source);
+SELECT 'overhead' WHERE EXISTS (SELECT * FROM stats WHERE name = 'overhead_ns' AND value > 0);

@@ -19,7 +19,7 @@ export const [START, LENGTH, ROW, COUNT, SUM, NAME, ID, ITEM_SIZE] = [0, 1, 2, 3
 export const [LOW, HIGH, READING_SIZE] = [2, 3, 4];
 
 interface TileAnswer {
-  tracks: { exact: boolean; items: number[] }[];
+  tracks: { is_exact: boolean; items: number[] }[];
   names: string[];
 }
 
@@ -165,8 +165,8 @@ export class Tiles {
     try {
       const params = { tracks: ids.join(","), ...place };
       const { tracks, names } = await request<TileAnswer>("timeline/tile", params);
-      for (const [i, { exact, items }] of tracks.entries()) {
-        const tile = { origin, names, generation, isExact: exact, items: new Float64Array(items) };
+      for (const [i, { is_exact: isExact, items }] of tracks.entries()) {
+        const tile = { origin, names, generation, isExact, items: new Float64Array(items) };
         this.keep(keys[i], tile);
         if (ids[i].startsWith(CHART_LETTER)) this.deepen(ids[i], tile);
       }
