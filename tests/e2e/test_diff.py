@@ -104,6 +104,18 @@ def test_a_threshold_fails_only_past_both_it_and_the_noise(pair, tmp_path):
     assert "cpu went from" in tare("diff", "--fail-over=20", *files, status=1).stderr
 
 
+def test_a_renamed_function_is_no_growth(tmp_path):
+    def check(status, **after):
+        before = folded(tmp_path / "before", {"parse": 4000, "emit": 6000})
+        return tare(
+            "diff", "--fail-over=10", before, folded(tmp_path / "after", after), status=status
+        )
+
+    check(0, read=4000, emit=6000)
+    assert "read" in check(1, read=7000, emit=3000).stderr
+    assert "read" in check(1, read=3000, parse=1000, emit=6000).stderr
+
+
 def test_names_match_across_builds(tmp_path):
     def build(name, app, mark, address, libz, libc):
         made = MadeProfile()

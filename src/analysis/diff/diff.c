@@ -329,14 +329,34 @@ void diff_free(struct diff *diff)
     vector_free(&diff->comparisons);
 }
 
+/* The most that any row had which is gone in AFTER. */
+static struct amount largest_gone(const struct comparison *comparison)
+{
+    struct amount largest = {0};
+    VECTOR_EACH (row, &comparison->rows) {
+        const struct amount *sides = row->measures[comparison->ranked_by].sides;
+        if (row->measures[DIFF_TOTAL].sides[DIFF_AFTER].value == 0 &&
+            sides[DIFF_BEFORE].value > largest.value)
+            largest = sides[DIFF_BEFORE];
+    }
+    return largest;
+}
+
 uint32_t diff_find_regression(const struct comparison *comparison, double percent)
 {
     double most = fabs(comparison_whole(comparison)->sides[DIFF_BEFORE].value) * percent / 100;
+    struct amount gone = largest_gone(comparison);
     uint32_t worst = ID_NONE;
     for (uint32_t i = 0; i < comparison->rows.count; i++) {
-        const struct change *change = &comparison->rows.items[i].measures[comparison->ranked_by];
-        if (change->verdict == VERDICT_MORE && change_size(change) > most) {
-            most = change_size(change);
+        const struct change *measures = comparison->rows.items[i].measures;
+        struct change change = measures[comparison->ranked_by];
+        /* A new row may be an old one under another name. */
+        if (change.verdict == VERDICT_MORE && measures[DIFF_TOTAL].sides[DIFF_BEFORE].value == 0) {
+            change.sides[DIFF_BEFORE] = gone;
+            verdict_give(comparison, comparison->ranked_by, &change);
+        }
+        if (change.verdict == VERDICT_MORE && change_size(&change) > most) {
+            most = change_size(&change);
             worst = i;
         }
     }

@@ -38,5 +38,6 @@ MUST_CHECK struct error *diff_run(const struct diff_profile profiles[DIFF_SIDES]
 void diff_free(struct diff *diff);
 
 /* The row that grew most, if it did so past the noise and by more than `percent` of the whole of
- * BEFORE; otherwise ID_NONE. It may be the whole itself. */
+ * BEFORE; otherwise ID_NONE. It may be the whole itself. A new row has grown by what it has more
+ * than the largest that is gone. */
 uint32_t diff_find_regression(const struct comparison *comparison, double percent);
