@@ -78,31 +78,6 @@ uint32_t job_column_name(const struct job *job, sqlite3_stmt *row, int column)
     return id < job->name_of_string.count ? job->name_of_string.items[id] : NO_NAME;
 }
 
-bool column_stretch(sqlite3_stmt *row, int column, int64_t *start, int64_t *end)
-{
-    /* Within these, the distance between any two times fits 64 bits. */
-    const int64_t earliest = -(INT64_C(1) << 61), latest = INT64_C(1) << 62;
-    int64_t ts = sqlite3_column_int64(row, column), dur = sqlite3_column_int64(row, column + 1);
-    if (ts < earliest || ts > latest || dur < 0 || dur > latest - ts)
-        return false;
-    *start = ts;
-    *end = ts + dur;
-    return true;
-}
-
-size_t count_started(const void *items, size_t count, size_t item_size, int64_t value)
-{
-    size_t low = 0, high = count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (*(const int64_t *)((const char *)items + middle * item_size) <= value)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static bool counts(const struct roster_device *device)
 {
     return device->is_chosen && device->has_work;
@@ -112,7 +87,7 @@ double job_steps(const struct job *job)
 {
     double sum = 0;
     VECTOR_EACH (device, &job->roster.devices) {
-        int64_t steps = job->roster.sources.items[device->source].steps;
+        int64_t steps = job->roster.sources.items[device->source].chosen_steps;
         if (counts(device) && steps == 0)
             return 0;
         sum += counts(device) ? (double)steps : 0;

@@ -37,19 +37,6 @@ static inline const char *job_text(const struct job *job, uint32_t name)
     return interned_text(&job->names, name);
 }
 
-/* Reads the columns ts and dur. False for a span that never ended, or whose times make no sense. */
-bool column_stretch(sqlite3_stmt *row, int column, int64_t *start, int64_t *end);
-
-/* No real sum gets near the limit, at which it stops. `ns` is not negative. */
-static inline void add_time(int64_t *sum, int64_t ns)
-{
-    if (__builtin_add_overflow(*sum, ns, sum))
-        *sum = INT64_MAX;
-}
-
-/* For items that begin with an int64_t and are sorted by it: how many have it at most `value`. */
-size_t count_started(const void *items, size_t count, size_t item_size, int64_t value);
-
 static inline bool job_needs_steps(const struct job *job, unsigned by)
 {
     return (by & BY_STEP) || job->roster.choice->steps.count > 0;

@@ -45,6 +45,7 @@ static double excess(struct pair pair)
 
 struct inquiry {
     sqlite3 *db;
+    const struct roster *roster;
     uint32_t devices[SIDES];
     struct map steps; /* in which both met others */
     int64_t first_step;
@@ -73,17 +74,22 @@ static void find_steps(const struct lateness *lateness, struct inquiry *inquiry)
     }
 }
 
-static struct error *compare(const struct inquiry *inquiry, const char *query,
+/* With `gives_times`, a row has a time in place of its step. */
+static struct error *compare(const struct inquiry *inquiry, const char *query, bool gives_times,
                              struct comparisons *all)
 {
     AUTO_FINALIZE sqlite3_stmt *row = NULL;
     struct error *error = NULL;
     TRY(sql_prepare(inquiry->db, query, &row));
     for (enum side side = SLOW; side < SIDES && !error; side++) {
+        uint32_t source = inquiry->roster->devices.items[inquiry->devices[side]].source;
         sqlite3_bind_int64(row, 1, inquiry->devices[side]);
         while (sql_next_row(row, &error)) {
             const char *name = sql_column_text(row, 2);
-            if (!name || !is_shared(inquiry, sql_column_number(row, 1)))
+            int64_t step = sql_column_number(row, 1);
+            if (gives_times)
+                step = roster_step_at(&inquiry->roster->sources.items[source], step);
+            if (!name || !is_shared(inquiry, step))
                 continue;
             struct comparison *one = &all->of[sqlite3_column_int(row, 0)];
             /* Python names a built-in method with its object's address, which no two ranks share.
@@ -147,7 +153,7 @@ static struct error *blame_host(const struct inquiry *inquiry, double late, doub
 {
     AUTO(comparisons_free) struct comparisons all = {0};
     double most, late_start;
-    TRY(compare(inquiry, analysis_lateness_host_sql, &all));
+    TRY(compare(inquiry, analysis_lateness_host_sql, true, &all));
     TRY(measure_start(inquiry, &late_start));
     AUTO_FREE char *name = worst_name(&all.of[HOST], &most);
     if (late_start >= enough && late_start > fmin(most, late / 2))
@@ -173,7 +179,7 @@ static struct error *blame_computing(struct inquiry *inquiry, double longer_ns, 
 {
     AUTO(comparisons_free) struct comparisons all = {0};
     map_insert(&inquiry->steps, (uint64_t)NO_NUMBER, NULL)->number = SIDES;
-    TRY(compare(inquiry, analysis_lateness_samples_sql, &all));
+    TRY(compare(inquiry, analysis_lateness_samples_sql, false, &all));
     double most;
     AUTO_FREE char *name = worst_name(&all.of[HOST], &most);
     AUTO_FREE char *detail =
@@ -205,10 +211,12 @@ struct error *lateness_explain(sqlite3 *db, const struct job_parts *parts,
         *why = mem_strdup("unknown without its trace; the others recorded their waits for it");
         return NULL;
     }
-    AUTO(inquiry_free) struct inquiry inquiry = {.db = db, .devices = {slowest, lateness->peer}};
+    AUTO(inquiry_free)
+    struct inquiry inquiry = {
+        .db = db, .roster = parts->roster, .devices = {slowest, lateness->peer}};
     AUTO(comparisons_free) struct comparisons all = {0};
     find_steps(lateness, &inquiry);
-    TRY(compare(&inquiry, analysis_lateness_work_sql, &all));
+    TRY(compare(&inquiry, analysis_lateness_work_sql, false, &all));
     AUTO_FREE char *peer = place_text(job_parts_member_place(parts, lateness->peer));
     double late = lateness->members.items[slowest].late_ns;
     double longer_ns = lateness->members.items[lateness->peer].exposed_ns -

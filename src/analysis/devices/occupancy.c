@@ -12,10 +12,6 @@ struct counter {
     bool is_needless; /* the device has allocations */
 };
 
-struct step {
-    int64_t number, ts, end;
-};
-
 struct block {
     uint32_t holder;
     double bytes;
@@ -26,9 +22,8 @@ struct walk {
     const struct roster *roster;
     occupancy_visitor *visitor;
     void *context;
-    struct counter *counters; /* by device */
-    sqlite3_stmt *step_query;
-    VECTOR(struct step) steps;
+    struct counter *counters;      /* by device */
+    VECTOR(struct job_step) steps; /* that are chosen */
     VECTOR(struct memory_event) events;
     struct occupancy occupancy;
 };
@@ -36,7 +31,6 @@ struct walk {
 static void walk_free(struct walk *walk)
 {
     free(walk->counters);
-    sqlite3_finalize(walk->step_query);
     vector_free(&walk->steps);
     vector_free(&walk->events);
 }
@@ -135,20 +129,15 @@ static void visit(struct walk *walk, struct ledger *ledger, int64_t step,
     walk->visitor(walk->context, occupancy);
 }
 
-static struct error *load_steps(struct walk *walk)
+static void choose_steps(struct walk *walk)
 {
-    sqlite3_stmt *row = walk->step_query;
-    struct error *error;
+    const struct roster *roster = walk->roster;
+    uint32_t source = roster->devices.items[walk->occupancy.device].source;
     walk->steps.count = 0;
-    sqlite3_bind_int64(row, 1, walk->roster->devices.items[walk->occupancy.device].source);
-    while (sql_next_row(row, &error)) {
-        struct step step = {
-            sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
-            sqlite3_column_type(row, 2) == SQLITE_NULL ? INT64_MAX : sqlite3_column_int64(row, 2)};
-        if (number_is_chosen(&walk->roster->choice->steps, step.number))
-            vector_push(&walk->steps, step);
+    VECTOR_EACH (step, &roster->sources.items[source].steps) {
+        if (number_is_chosen(&roster->choice->steps, step->number))
+            vector_push(&walk->steps, *step);
     }
-    return error;
 }
 
 /* Gives blocks made-up addresses. A free is taken to be of the latest live block of its size. */
@@ -186,7 +175,7 @@ static void count_older_blocks(struct walk *walk)
 }
 
 /* Steps that are chosen but not split by are one stretch, from the first to the last. */
-static struct error *finish_device(struct walk *walk)
+static void finish_device(struct walk *walk)
 {
     const struct device_choice *choice = walk->roster->choice;
     AUTO(ledger_free) struct ledger ledger = {0};
@@ -196,14 +185,14 @@ static struct error *finish_device(struct walk *walk)
         pair_by_size(walk);
     if (walk->occupancy.is_relative)
         count_older_blocks(walk);
-    TRY(load_steps(walk));
+    choose_steps(walk);
     if (choice->steps.count == 0 && (!by_step || walk->steps.count == 0)) {
         visit(walk, &ledger, NO_NUMBER, events, walk->events.count);
-        return NULL;
+        return;
     }
     size_t at = 0;
     VECTOR_EACH (step, &walk->steps) {
-        while (at < walk->events.count && events[at].ts < step->ts)
+        while (at < walk->events.count && events[at].ts < step->start)
             at++;
         size_t first = at;
         int64_t end = by_step ? step->end : vector_last(&walk->steps).end;
@@ -211,7 +200,6 @@ static struct error *finish_device(struct walk *walk)
             at++;
         visit(walk, &ledger, by_step ? step->number : NO_NUMBER, events + first, at - first);
     }
-    return NULL;
 }
 
 static void add_event(struct walk *walk, sqlite3_stmt *row)
@@ -243,7 +231,7 @@ static struct error *walk_rows(struct walk *walk, sqlite3_stmt *row, bool is_sam
         if (!walk->roster->devices.items[device].is_chosen)
             continue;
         if (walk->events.count > 0 && device != walk->occupancy.device) {
-            TRY(finish_device(walk));
+            finish_device(walk);
             walk->events.count = 0;
         }
         struct counter *counter = &walk->counters[device];
@@ -257,7 +245,9 @@ static struct error *walk_rows(struct walk *walk, sqlite3_stmt *row, bool is_sam
                                                  .counter_peak = counter->peak};
         add_event(walk, row);
     }
-    return error || walk->events.count == 0 ? error : finish_device(walk);
+    if (!error && walk->events.count > 0)
+        finish_device(walk);
+    return error;
 }
 
 static struct error *load_counters(struct snapshot *snapshot, struct walk *walk)
@@ -300,10 +290,6 @@ struct error *occupancy_visit(struct snapshot *snapshot, const struct roster *ro
     AUTO(walk_free) struct walk walk = {.roster = roster, .visitor = visitor, .context = context};
     AUTO_FINALIZE sqlite3_stmt *row = NULL;
     walk.counters = mem_alloc(roster->devices.count, sizeof *walk.counters);
-    TRY(sql_prepare(snapshot->db,
-                    "SELECT number, ts, iif(dur >= 0, ts + dur, NULL) FROM job_step "
-                    "WHERE source_id = ? ORDER BY ts",
-                    &walk.step_query));
     TRY(load_counters(snapshot, &walk));
     TRY(sql_prepare(snapshot->db, analysis_occupancy_allocations_sql, &row));
     TRY(walk_rows(&walk, row, false));

@@ -13,12 +13,8 @@ struct instance {
     uint32_t counted_in;    /* the total whose calls include it */
 };
 
-struct step_stretch {
-    int64_t start, end, number;
-};
-
 struct source_facts {
-    VECTOR(struct step_stretch) steps;
+
     int64_t device; /* the number of its only device that worked, or NO_NUMBER */
     int64_t chosen_devices, working_devices;
 };
@@ -40,27 +36,9 @@ static void tally_free(struct tally *tally)
     map_free(&tally->source_of_lane);
     map_free(&tally->lines);
     map_free(&tally->stacks);
-    VECTOR_EACH (source, &tally->sources)
-        vector_free(&source->steps);
+
     vector_free(&tally->sources);
     vector_free(&tally->instances);
-}
-
-static struct error *read_steps(struct tally *tally)
-{
-    AUTO_FINALIZE sqlite3_stmt *row = NULL;
-    struct error *error;
-    TRY(sql_prepare(tally->job->snapshot->db,
-                    "SELECT source_id, number, ts, dur FROM job_step ORDER BY ts, number", &row));
-    while (sql_next_row(row, &error)) {
-        uint32_t source;
-        struct step_stretch step = {sqlite3_column_int64(row, 2), INT64_MAX,
-                                    sqlite3_column_int64(row, 1)};
-        TRY(column_id(row, 0, "source", tally->sources.count, &source));
-        column_stretch(row, 2, &step.start, &step.end);
-        vector_push(&tally->sources.items[source].steps, step);
-    }
-    return error;
 }
 
 static struct error *read_sources(struct tally *tally)
@@ -87,14 +65,7 @@ static struct error *read_sources(struct tally *tally)
             map_insert(&tally->source_of_lane, (uint64_t)sqlite3_column_int64(row, 0), NULL)
                 ->number = source;
     }
-    return error ? error : read_steps(tally);
-}
-
-static int64_t step_at(const struct source_facts *source, int64_t ts)
-{
-    const struct step_stretch *steps = source->steps.items;
-    size_t count = count_started(steps, source->steps.count, sizeof *steps, ts);
-    return count > 0 && ts <= steps[count - 1].end ? steps[count - 1].number : NO_NUMBER;
+    return error;
 }
 
 static uint32_t find_total(struct tally *tally, struct operator_key key)
@@ -150,10 +121,10 @@ static void add_instance(struct tally *tally, sqlite3_stmt *row)
     /* One that never ended has no time of its own, but may have launched work. */
     int64_t start = sqlite3_column_int64(row, TS), end = start;
     column_stretch(row, TS, &start, &end);
-    const struct source_facts *source = &tally->sources.items[id->number];
-    int64_t rank = job->roster.sources.items[id->number].rank, step = step_at(source, start);
+    const struct roster_source *source = &job->roster.sources.items[id->number];
+    int64_t step = roster_step_at(source, start);
     struct operator_key key = {
-        .place = place_of(tally->by, rank, source->device, step),
+        .place = place_of(tally->by, source->rank, tally->sources.items[id->number].device, step),
         .name = job_column_name(job, row, NAME),
         .types = tally->by & OPERATORS_BY_TYPE ? job_column_name(job, row, TYPES) : NO_NAME,
         .shapes = tally->by & OPERATORS_BY_SHAPE ? job_column_name(job, row, SHAPES) : NO_NAME};

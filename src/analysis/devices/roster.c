@@ -41,15 +41,19 @@ static struct error *load_steps(sqlite3 *db, struct roster *roster, struct map *
 {
     AUTO_FINALIZE sqlite3_stmt *row = NULL;
     struct error *error;
-    TRY(sql_prepare(db, "SELECT source_id, number FROM job_step", &row));
+    TRY(sql_prepare(db, "SELECT source_id, number, ts, dur FROM job_step ORDER BY ts, number",
+                    &row));
     while (sql_next_row(row, &error)) {
         uint32_t id;
         TRY(column_id(row, 0, "source", roster->sources.count, &id));
-        int64_t number = sqlite3_column_int64(row, 1);
+        struct job_step step = {sqlite3_column_int64(row, 2), INT64_MAX,
+                                sqlite3_column_int64(row, 1)};
+        column_stretch(row, 2, &step.start, &step.end);
         struct roster_source *source = &roster->sources.items[id];
-        source->steps += number_is_chosen(&roster->choice->steps, number);
+        vector_push(&source->steps, step);
+        source->chosen_steps += number_is_chosen(&roster->choice->steps, step.number);
         if (source->is_chosen)
-            map_insert(numbers, (uint64_t)number, NULL);
+            map_insert(numbers, (uint64_t)step.number, NULL);
     }
     return error;
 }
@@ -102,6 +106,8 @@ struct error *roster_load(struct snapshot *snapshot, const struct device_choice 
 
 void roster_free(struct roster *roster)
 {
+    VECTOR_EACH (source, &roster->sources)
+        vector_free(&source->steps);
     vector_free(&roster->sources);
     vector_free(&roster->devices);
 }
@@ -113,6 +119,13 @@ const struct roster_device *roster_chosen(const struct roster *roster, int64_t d
         return NULL;
     const struct roster_device *device = &roster->devices.items[device_id];
     return device->is_chosen && number_is_chosen(&roster->choice->steps, step) ? device : NULL;
+}
+
+int64_t roster_step_at(const struct roster_source *source, int64_t ts)
+{
+    const struct job_step *steps = source->steps.items;
+    size_t count = count_started(steps, source->steps.count, sizeof *steps, ts);
+    return count > 0 && ts <= steps[count - 1].end ? steps[count - 1].number : NO_NUMBER;
 }
 
 int64_t roster_working(const struct roster *roster)

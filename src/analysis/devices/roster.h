@@ -2,14 +2,21 @@
 #pragma once
 
 #include "analysis/device_choice.h"
+#include "analysis/devices/times.h"
 #include "analysis/report.h"
 #include "analysis/snapshot.h"
 #include "base/quantity.h"
 #include "store/value.h"
 
+struct job_step {
+    int64_t start, end; /* INT64_MAX if it never ended */
+    int64_t number;
+};
+
 struct roster_source {
-    int64_t rank;  /* or NO_NUMBER */
-    int64_t steps; /* those that are chosen; 0 if it marks none */
+    int64_t rank;                  /* or NO_NUMBER */
+    VECTOR(struct job_step) steps; /* in order of time */
+    int64_t chosen_steps;
     bool is_chosen;
 };
 
@@ -35,6 +42,8 @@ void roster_free(struct roster *roster);
 /* NULL unless there is such a device, and it and the step are chosen. */
 const struct roster_device *roster_chosen(const struct roster *roster, int64_t device_id,
                                           int64_t step);
+/* The number of the step that its host was in, or NO_NUMBER. */
+int64_t roster_step_at(const struct roster_source *source, int64_t ts);
 /* How many of the chosen devices did any work. */
 int64_t roster_working(const struct roster *roster);
 
