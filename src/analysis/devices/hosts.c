@@ -1,10 +1,11 @@
 #include "analysis/devices/hosts.h"
 
 #include "analysis/resources.h"
-#include "derive/runtime_calls.h"
+#include "base/text.h"
 #include "store/devices.h"
 
-enum { LANE, TS, DUR, NAME, ROLE };
+enum { LANE, TS, DUR, NAME, ID, ROLE };
+enum { RECENT_SPANS = 1 << 13 };
 
 /* Inside an operator, a shorter call of the runtime counts as the operator's own time. */
 #define LEAST_NAMED_CALL (100 * MICROSECOND)
@@ -38,9 +39,16 @@ static struct thread_doings *find_thread(const struct hosts *hosts, int64_t lane
     return place ? &hosts->threads.items[place->number] : NULL;
 }
 
-const struct thread_doings *hosts_thread(const struct hosts *hosts, int64_t lane_id)
+static struct host_span read_span(const struct job *job, const struct hosts *hosts,
+                                  sqlite3_stmt *row)
 {
-    return find_thread(hosts, lane_id);
+    struct host_span span = {.id = sqlite3_column_int64(row, ID)};
+    struct thread_doings *thread = find_thread(hosts, sqlite3_column_int64(row, LANE));
+    if (thread && column_stretch(row, TS, &span.start, &span.end)) {
+        span.thread = thread;
+        span.name = job_column_name(job, row, NAME);
+    }
+    return span;
 }
 
 uint32_t hosts_number(struct hosts *hosts, struct doing doing)
@@ -78,8 +86,7 @@ static void close_calls(struct thread_doings *thread, int64_t ts)
 /* Steps are told apart otherwise, and a built-in function is named by its address. */
 static bool is_telling(const char *name)
 {
-    return strncmp(name, "ProfilerStep#", strlen("ProfilerStep#")) != 0 &&
-           strncmp(name, "<built-in", strlen("<built-in")) != 0;
+    return !starts_with(name, "ProfilerStep#") && !starts_with(name, "<built-in");
 }
 
 static void enter_call(struct doing *doing, uint32_t name, enum blocking blocking, int64_t dur)
@@ -109,50 +116,77 @@ static void enter_framework(const struct job *job, struct doing *doing, uint32_t
         doing->marker = name;
 }
 
-static void add_call(const struct job *job, struct hosts *hosts, const struct runtime_call *calls,
-                     sqlite3_stmt *row)
+static void add_call(const struct job *job, struct hosts *hosts, struct host_span call, int role)
 {
-    struct thread_doings *thread = find_thread(hosts, sqlite3_column_int64(row, LANE));
-    int64_t start, end;
-    if (!thread || !column_stretch(row, TS, &start, &end))
-        return;
-    close_calls(thread, start);
-    int role = sqlite3_column_int(row, ROLE);
-    uint32_t name = job_column_name(job, row, NAME), number = current_doing(thread);
+    struct thread_doings *thread = call.thread;
+    close_calls(thread, call.start);
+    int64_t dur = call.end - call.start;
+    enum blocking blocking =
+        role == ROLE_RUNTIME ? blocking_of(hosts->runtime_calls[call.name], dur) : BLOCKS_NEVER;
+    uint32_t number = current_doing(thread);
     const struct doing outer = hosts_doing(hosts, number);
     struct doing doing = outer;
-    enum blocking blocking =
-        role == ROLE_RUNTIME ? blocking_of(calls[name], end - start) : BLOCKS_NEVER;
     if (role == ROLE_RUNTIME)
-        enter_call(&doing, name, blocking, end - start);
+        enter_call(&doing, call.name, blocking, dur);
     else
-        enter_framework(job, &doing, name, role);
+        enter_framework(job, &doing, call.name, role);
     if (memcmp(&doing, &outer, sizeof doing) != 0)
         number = hosts_number(hosts, doing);
-    vector_push(&thread->open, {end, number});
-    note_change(thread, start);
-    bool is_in_blocked = thread->blocked.count > 0 && vector_last(&thread->blocked).end >= end;
+    vector_push(&thread->open, {call.end, number});
+    note_change(thread, call.start);
+    bool is_in_blocked = thread->blocked.count > 0 && vector_last(&thread->blocked).end >= call.end;
     if (blocking != BLOCKS_NEVER && !is_in_blocked)
-        vector_push(&thread->blocked, {start, end, number});
+        vector_push(&thread->blocked, {call.start, call.end, number});
     hosts->has_calls = true;
     hosts->has_python |= role == ROLE_PYTHON;
 }
 
-struct error *hosts_read(const struct job *job, struct hosts *hosts)
+struct error *hosts_open(const struct job *job, struct hosts *hosts)
 {
     hosts_number(hosts, (struct doing){0});
-    TRY(read_lanes(job, hosts));
-    AUTO_FREE struct runtime_call *calls = mem_alloc(job->names.keys.count, sizeof *calls);
+    hosts->last_read_id = INT64_MIN;
+    hosts->recent = mem_alloc(RECENT_SPANS, sizeof *hosts->recent);
+    hosts->runtime_calls = mem_alloc(job->names.keys.count, sizeof *hosts->runtime_calls);
     for (uint32_t name = 0; name < job->names.keys.count; name++)
-        calls[name] = runtime_call_of(job_text(job, name));
-    AUTO_FINALIZE sqlite3_stmt *row = NULL;
-    struct error *error;
-    TRY(sql_prepare(job->snapshot->db, analysis_host_calls_sql, &row));
-    while (sql_next_row(row, &error))
-        add_call(job, hosts, calls, row);
-    VECTOR_EACH (thread, &hosts->threads)
-        close_calls(thread, INT64_MAX);
+        hosts->runtime_calls[name] = runtime_call_of(job_text(job, name));
+    TRY(read_lanes(job, hosts));
+    TRY(sql_prepare(job->snapshot->db, analysis_host_calls_sql, &hosts->calls));
+    return sql_prepare(job->snapshot->db,
+                       "SELECT lane_id, ts, dur, name_id, id FROM span WHERE id = ?",
+                       &hosts->find_span);
+}
+
+struct error *hosts_read_until(const struct job *job, struct hosts *hosts, int64_t span_id)
+{
+    struct error *error = NULL;
+    while (hosts->last_read_id < span_id) {
+        if (!sql_next_row(hosts->calls, &error)) {
+            hosts->last_read_id = INT64_MAX;
+            break;
+        }
+        struct host_span call = read_span(job, hosts, hosts->calls);
+        hosts->last_read_id = call.id;
+        hosts->recent[(uint64_t)call.id % RECENT_SPANS] = call;
+        if (call.thread)
+            add_call(job, hosts, call, sqlite3_column_int(hosts->calls, ROLE));
+    }
     return error;
+}
+
+struct error *hosts_find_span(const struct job *job, struct hosts *hosts, int64_t id,
+                              struct host_span *span)
+{
+    *span = hosts->recent[(uint64_t)id % RECENT_SPANS];
+    if (span->thread && span->id == id)
+        return NULL;
+    bool exists = false;
+    if (id != NO_NUMBER) {
+        sqlite3_reset(hosts->find_span);
+        sqlite3_bind_int64(hosts->find_span, 1, id);
+        TRY(sql_step(hosts->find_span, &exists));
+    }
+    *span = exists ? read_span(job, hosts, hosts->find_span) : (struct host_span){0};
+    return NULL;
 }
 
 void hosts_free(struct hosts *hosts)
@@ -169,12 +203,17 @@ void hosts_free(struct hosts *hosts)
     map_free(&hosts->thread_places);
     map_free(&hosts->names_of_callsites);
     interner_free(&hosts->doings);
+    sqlite3_finalize(hosts->calls);
+    sqlite3_finalize(hosts->find_span);
+    free(hosts->runtime_calls);
+    free(hosts->recent);
 }
 
-uint32_t thread_doing_at(const struct thread_doings *thread, int64_t ts, int64_t *until)
+uint32_t thread_doing_at(struct thread_doings *thread, int64_t ts, int64_t *until)
 {
     if (!thread)
         return DOING_NOTHING;
+    close_calls(thread, *until);
     size_t count = count_started(thread->stretches.items, thread->stretches.count,
                                  sizeof(struct host_stretch), ts);
     if (count < thread->stretches.count)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/devices/job.h"
+#include "derive/runtime_calls.h"
 
 /* Each is a name of the job, or NO_NAME. It has no padding. */
 struct doing {
@@ -44,7 +45,14 @@ struct thread_doings {
     VECTOR(struct host_stretch) stretches;
     VECTOR(struct blocked_call) blocked;
     sightings samples, waits;
-    VECTOR(struct open_doing) open; /* while loading */
+    VECTOR(struct open_doing) open; /* the calls that are yet to be closed */
+};
+
+/* A launch or an operator. */
+struct host_span {
+    struct thread_doings *thread; /* NULL if there is no such span */
+    int64_t id, start, end;
+    uint32_t name;
 };
 
 /* All zeroes is an empty one. */
@@ -53,22 +61,33 @@ struct hosts {
     struct map thread_of_lane, thread_places; /* by the ids of lanes and of threads */
     VECTOR(struct thread_doings) threads;
     bool has_calls, has_python;
+    /* While the calls are read. */
+    sqlite3_stmt *calls, *find_span;
+    int64_t last_read_id;
+    struct runtime_call *runtime_calls; /* by name */
+    struct host_span *recent;           /* by the last bits of the id */
     /* For sightings.h. */
     bool wants_whole_stacks, has_samples, has_waits;
     int64_t period_ns;
     struct map names_of_callsites;
 };
 
-MUST_CHECK struct error *hosts_read(const struct job *job, struct hosts *hosts);
+/* Calls are read in step with the tasks, so that a task's launch is at hand and needs no search. */
+MUST_CHECK struct error *hosts_open(const struct job *job, struct hosts *hosts);
+/* Reads at least the calls that start before this span. */
+MUST_CHECK struct error *hosts_read_until(const struct job *job, struct hosts *hosts,
+                                          int64_t span_id);
+/* `id` may be NO_NUMBER. */
+MUST_CHECK struct error *hosts_find_span(const struct job *job, struct hosts *hosts, int64_t id,
+                                         struct host_span *span);
 void hosts_free(struct hosts *hosts);
 
-/* NULL if the lane is no thread's. */
-const struct thread_doings *hosts_thread(const struct hosts *hosts, int64_t lane_id);
 uint32_t hosts_number(struct hosts *hosts, struct doing doing);
 struct doing hosts_doing(const struct hosts *hosts, uint32_t number);
 
-/* What it did at `ts`. Lowers `*until` to when that changed. `thread` may be NULL. */
-uint32_t thread_doing_at(const struct thread_doings *thread, int64_t ts, int64_t *until);
+/* What it did at `ts`. Lowers `*until`, up to which the calls must have been read, to when that
+ * changed. `thread` may be NULL. */
+uint32_t thread_doing_at(struct thread_doings *thread, int64_t ts, int64_t *until);
 /* The last that started by `ts`, or NULL. `thread` may be NULL. */
 const struct blocked_call *thread_last_blocked(const struct thread_doings *thread, int64_t ts);
 

@@ -3,7 +3,6 @@
 #include "analysis/devices/kernel_names.h"
 #include "analysis/devices/sightings.h"
 #include "analysis/devices/tasks.h"
-#include "derive/runtime_calls.h"
 
 /* A task whose launch returned this long before the device fell idle was queued. */
 #define LEAST_QUEUED (10 * MICROSECOND)
@@ -13,17 +12,10 @@
 const char *const idle_cause_names[IDLE_CAUSES] = {"host late", "synchronisation", "launch latency",
                                                    "dependency", "unknown"};
 
-/* A launch or an operator. */
-struct host_span {
-    const struct thread_doings *thread; /* NULL if there is no such span */
-    int64_t start, end;
-    uint32_t name;
-};
-
 struct device_state {
     uint32_t last_lane, last_name; /* of the task that ends last */
     /* The threads that ended its latest gaps, such as those of the forward and backward passes. */
-    const struct thread_doings *issuers[2];
+    struct thread_doings *issuers[2];
 };
 
 struct inquiry {
@@ -31,7 +23,6 @@ struct inquiry {
     struct hosts *hosts;
     gap_visitor *visit;
     void *context;
-    sqlite3_stmt *find_span;
     struct device_state *devices;
 
     /* The callsite last sampled in a gap, by the next task's name and the thread's doing. */
@@ -45,27 +36,9 @@ struct inquiry {
 
 static void inquiry_free(struct inquiry *inquiry)
 {
-    sqlite3_finalize(inquiry->find_span);
     free(inquiry->devices);
     map_free(&inquiry->last_sampled);
     vector_free(&inquiry->parts);
-}
-
-static struct error *find_span(struct inquiry *inquiry, int64_t id, struct host_span *span)
-{
-    sqlite3_stmt *row = inquiry->find_span;
-    bool exists = false;
-    *span = (struct host_span){0};
-    if (id == NO_NUMBER)
-        return NULL;
-    sqlite3_reset(row);
-    sqlite3_bind_int64(row, 1, id);
-    TRY(sql_step(row, &exists));
-    if (exists && column_stretch(row, 0, &span->start, &span->end)) {
-        span->thread = hosts_thread(inquiry->hosts, sqlite3_column_int64(row, 2));
-        span->name = job_column_name(inquiry->job, row, 3);
-    }
-    return NULL;
 }
 
 static void charge(struct inquiry *inquiry, int64_t until, struct idle_reason reason)
@@ -95,8 +68,8 @@ static uint32_t remember_sample(struct inquiry *inquiry, uint32_t doing, uint32_
     return (uint32_t)last->number;
 }
 
-static void charge_sightings(struct inquiry *inquiry, int64_t until,
-                             const struct thread_doings *thread, uint32_t number)
+static void charge_sightings(struct inquiry *inquiry, int64_t until, struct thread_doings *thread,
+                             uint32_t number)
 {
     struct hosts *hosts = inquiry->hosts;
     struct doing doing = hosts_doing(hosts, number);
@@ -114,8 +87,8 @@ static void charge_sightings(struct inquiry *inquiry, int64_t until,
 }
 
 /* While the thread that is to launch runs nothing, it may be waiting for the other one. */
-static void charge_host(struct inquiry *inquiry, int64_t until, const struct thread_doings *thread,
-                        const struct thread_doings *other)
+static void charge_host(struct inquiry *inquiry, int64_t until, struct thread_doings *thread,
+                        struct thread_doings *other)
 {
     const struct hosts *hosts = inquiry->hosts;
     until = LEAST(until, inquiry->end);
@@ -135,7 +108,7 @@ static void charge_host(struct inquiry *inquiry, int64_t until, const struct thr
 }
 
 /* Without the wait, the host would have been ahead by the time that it spent in it. */
-static void charge_synchronisation(struct inquiry *inquiry, const struct thread_doings *thread,
+static void charge_synchronisation(struct inquiry *inquiry, struct thread_doings *thread,
                                    int64_t issued)
 {
     const struct blocked_call *call = thread_last_blocked(thread, inquiry->now);
@@ -148,8 +121,7 @@ static void charge_synchronisation(struct inquiry *inquiry, const struct thread_
            (struct idle_reason){IDLE_SYNCHRONISATION, call->doing, NO_NAME});
 }
 
-static const struct thread_doings *note_issuer(struct device_state *device,
-                                               const struct thread_doings *thread)
+static struct thread_doings *note_issuer(struct device_state *device, struct thread_doings *thread)
 {
     if (device->issuers[0] != thread) {
         device->issuers[1] = device->issuers[0];
@@ -172,7 +144,7 @@ static void explain(struct inquiry *inquiry, const struct task_row *task, struct
                     struct host_span issuer)
 {
     struct device_state *device = &inquiry->devices[task->device];
-    const struct thread_doings *other = note_issuer(device, issuer.thread);
+    struct thread_doings *other = note_issuer(device, issuer.thread);
     if (launch.end <= task->busy_until - LEAST_QUEUED) {
         charge(inquiry, task->start, reason_of_queued(device, task));
         return;
@@ -212,8 +184,9 @@ static void merge_parts(struct inquiry *inquiry)
 static struct error *examine_gap(struct inquiry *inquiry, const struct task_row *task)
 {
     struct host_span launch, issuer;
-    TRY(find_span(inquiry, task->launch_id, &launch));
-    TRY(find_span(inquiry, task->operator_id, &issuer));
+    TRY(hosts_read_until(inquiry->job, inquiry->hosts, task->span_id));
+    TRY(hosts_find_span(inquiry->job, inquiry->hosts, task->launch_id, &launch));
+    TRY(hosts_find_span(inquiry->job, inquiry->hosts, task->operator_id, &issuer));
     inquiry->parts.count = 0;
     inquiry->next_name = task->name;
     inquiry->now = task->busy_until;
@@ -250,11 +223,11 @@ struct error *gaps_visit(struct job *job, struct hosts *hosts, bool tells_steps,
 {
     AUTO(inquiry_free)
     struct inquiry inquiry = {.job = job, .hosts = hosts, .visit = visit, .context = context};
+    TRY(hosts_open(job, hosts));
     TRY(sightings_read(job, hosts));
     inquiry.devices = mem_alloc(job->roster.devices.count, sizeof *inquiry.devices);
-    TRY(sql_prepare(job->snapshot->db, "SELECT ts, dur, lane_id, name_id FROM span WHERE id = ?",
-                    &inquiry.find_span));
-    return tasks_visit(job, tells_steps, on_task, &inquiry);
+    TRY(tasks_visit(job, tells_steps, on_task, &inquiry));
+    return hosts_read_until(job, hosts, INT64_MAX);
 }
 
 char *idle_reason_text(const struct job *job, const struct hosts *hosts, struct idle_reason reason)

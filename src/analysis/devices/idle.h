@@ -36,7 +36,7 @@ struct gap {
 
 typedef void gap_visitor(void *context, const struct gap *gap);
 
-/* Tells of each gap of the chosen devices and steps. `hosts` must have been read. */
+/* Tells of each gap of the chosen devices and steps. It also reads the hosts. */
 MUST_CHECK struct error *gaps_visit(struct job *job, struct hosts *hosts, bool tells_steps,
                                     gap_visitor *visit, void *context);
 

@@ -80,7 +80,6 @@ struct error *idle_tally(struct job *job, struct hosts *hosts, unsigned by, idle
 {
     AUTO(tally_free) struct tally tally = {.hosts = hosts, .by = by, .totals = totals};
     hosts->wants_whole_stacks = by & IDLE_BY_STACK;
-    TRY(hosts_read(job, hosts));
     TRY(gaps_visit(job, hosts, job_needs_steps(job, by), add_gap, &tally));
     vector_sort(totals, compare_totals);
     struct idle_total *items = totals->items;

@@ -70,6 +70,8 @@ void job_free(struct job *job)
     roster_free(&job->roster);
     interner_free(&job->names);
     vector_free(&job->name_of_string);
+    interner_free(&job->survey.keys);
+    vector_free(&job->survey.steps);
 }
 
 uint32_t job_column_name(const struct job *job, sqlite3_stmt *row, int column)

@@ -7,6 +7,19 @@
 /* The name that is "", and stands for none. */
 enum { NO_NAME };
 
+struct worked_step {
+    int64_t device, step, tasks;
+    int64_t last_kernel; /* a span */
+};
+
+/* What each device did in each step. See tasks.h, which makes it when it is first needed. */
+struct step_survey {
+    struct interner keys;
+    VECTOR(struct worked_step) steps;
+    size_t last_found;
+    bool is_whole;
+};
+
 /* All zeroes is an empty one. */
 struct job {
     struct snapshot *snapshot;
@@ -14,6 +27,7 @@ struct job {
     bool is_on_host; /* no device of the profile worked */
     struct interner names;
     VECTOR(uint32_t) name_of_string; /* by the string's id */
+    struct step_survey survey;
 };
 
 MUST_CHECK struct error *job_has_work(const struct snapshot *snapshot, bool *has_work);

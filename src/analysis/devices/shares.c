@@ -14,7 +14,7 @@ struct device_sweep {
 };
 
 struct measurement {
-    const struct job *job;
+    struct job *job;
     unsigned by;
     share_list *list;
     struct interner places;
@@ -109,7 +109,7 @@ static int compare_places(const void *left, const void *right)
     return place_compare(&a->place, &b->place);
 }
 
-struct error *shares_measure(const struct job *job, unsigned by, share_list *list)
+struct error *shares_measure(struct job *job, unsigned by, share_list *list)
 {
     AUTO(measurement_free) struct measurement measurement = {.job = job, .by = by, .list = list};
     TRY(job_needs_steps(job, by) ? sweep_steps(&measurement) : read_totals(&measurement));

@@ -14,7 +14,7 @@ struct time_shares {
 /* In order of place. Devices that have the same one are summed. */
 typedef VECTOR(struct time_shares) share_list;
 
-MUST_CHECK struct error *shares_measure(const struct job *job, unsigned by, share_list *list);
+MUST_CHECK struct error *shares_measure(struct job *job, unsigned by, share_list *list);
 
 /* The part of the wide window with neither computing nor communication. */
 static inline int64_t shares_free_wide(const struct time_shares *shares)

@@ -3,7 +3,7 @@
 
 #include "analysis/devices/hosts.h"
 
-/* After hosts_read(). Without samples it does nothing. */
+/* After hosts_open(). Without samples it does nothing. */
 MUST_CHECK struct error *sightings_read(struct job *job, struct hosts *hosts);
 
 /* In place of a callsite, for a long silence in a profile without waits. */

@@ -9,56 +9,46 @@ struct progress {
     int64_t step, highest_step, period_start, busy_until;
 };
 
-struct worked_step {
-    int64_t device, step, tasks;
-    int64_t last_kernel; /* a span */
-};
-
-struct survey {
-    struct interner keys;
-    VECTOR(struct worked_step) steps;
-};
-
-static void survey_free(struct survey *survey)
+static struct worked_step *find_step(struct step_survey *survey, int64_t device, int64_t step)
 {
-    interner_free(&survey->keys);
-    vector_free(&survey->steps);
-}
-
-static struct worked_step *find_step(struct survey *survey, int64_t device, int64_t step)
-{
+    struct worked_step *last =
+        survey->steps.count ? &survey->steps.items[survey->last_found] : NULL;
+    if (last && last->device == device && last->step == step)
+        return last;
     const int64_t key[] = {device, step};
     bool is_new;
-    uint32_t index = intern_bytes(&survey->keys, key, sizeof key, &is_new);
+    survey->last_found = intern_bytes(&survey->keys, key, sizeof key, &is_new);
     if (is_new)
         vector_push(&survey->steps, {device, step, 0, NO_NUMBER});
-    return &survey->steps.items[index];
+    return &survey->steps.items[survey->last_found];
 }
 
-static struct error *survey_steps(const struct job *job, struct survey *survey)
+static struct error *survey_steps(struct job *job)
 {
+    if (job->survey.is_whole)
+        return NULL;
     AUTO_FINALIZE sqlite3_stmt *row = NULL;
     struct error *error;
     TRY(sql_prepare(job->snapshot->db, analysis_device_steps_sql, &row));
     while (sql_next_row(row, &error)) {
         struct worked_step *step =
-            find_step(survey, sqlite3_column_int64(row, 0), sql_column_number(row, 1));
+            find_step(&job->survey, sqlite3_column_int64(row, 0), sql_column_number(row, 1));
         step->tasks++;
         if (sqlite3_column_int(row, 3) && step->step != NO_NUMBER)
             step->last_kernel = sqlite3_column_int64(row, 2);
     }
+    job->survey.is_whole = !error;
     return error;
 }
 
-struct error *tasks_count_steps(const struct job *job, int64_t *count)
+struct error *tasks_count_steps(struct job *job, int64_t *count)
 {
     enum { MOST_PERCENT_OUTSIDE = 10 };
-    AUTO(survey_free) struct survey survey = {0};
     int64_t tasks = 0, outside = 0;
     *count = 0;
     if (job_steps(job) > 0)
-        TRY(survey_steps(job, &survey));
-    VECTOR_EACH (step, &survey.steps) {
+        TRY(survey_steps(job));
+    VECTOR_EACH (step, &job->survey.steps) {
         if (!roster_chosen(&job->roster, step->device, step->step))
             continue;
         tasks += step->tasks;
@@ -71,7 +61,7 @@ struct error *tasks_count_steps(const struct job *job, int64_t *count)
 }
 
 /* The step of a task without a launch is only that of the host at the time, which may be ahead. */
-static bool starts_period(struct survey *survey, struct progress *progress,
+static bool starts_period(struct step_survey *survey, struct progress *progress,
                           const struct task_row *task, int64_t step)
 {
     bool is_launched = task->launch_id != NO_NUMBER || task->operator_id != NO_NUMBER;
@@ -84,7 +74,7 @@ static bool starts_period(struct survey *survey, struct progress *progress,
     return step == NO_NUMBER || step >= progress->highest_step;
 }
 
-static void advance(struct survey *survey, struct progress *progress, struct task_row *task,
+static void advance(struct step_survey *survey, struct progress *progress, struct task_row *task,
                     int64_t step)
 {
     if (!progress->has_begun)
@@ -117,12 +107,10 @@ static bool read_task(const struct job *job, sqlite3_stmt *row, struct task_row 
     return task->class != CLASS_NONE && column_stretch(row, TS, &task->start, &task->end);
 }
 
-struct error *tasks_visit(const struct job *job, bool tells_steps, task_visitor *visit,
-                          void *context)
+struct error *tasks_visit(struct job *job, bool tells_steps, task_visitor *visit, void *context)
 {
-    AUTO(survey_free) struct survey survey = {0};
     if (tells_steps)
-        TRY(survey_steps(job, &survey));
+        TRY(survey_steps(job));
     AUTO_FREE struct progress *devices = mem_alloc(job->roster.devices.count, sizeof *devices);
     AUTO_FINALIZE sqlite3_stmt *row = NULL;
     struct error *error;
@@ -131,7 +119,7 @@ struct error *tasks_visit(const struct job *job, bool tells_steps, task_visitor 
         struct task_row task;
         if (!read_task(job, row, &task))
             continue;
-        advance(&survey, &devices[task.device], &task,
+        advance(&job->survey, &devices[task.device], &task,
                 tells_steps ? sql_column_number(row, STEP) : NO_NUMBER);
         TRY(visit(context, &task));
     }

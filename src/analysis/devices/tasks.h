@@ -19,9 +19,9 @@ struct task_row {
 typedef struct error *task_visitor(void *context, const struct task_row *task);
 
 /* It leaves the choice of steps to the visitor. Without `tells_steps`, tasks have none. */
-MUST_CHECK struct error *tasks_visit(const struct job *job, bool tells_steps, task_visitor *visit,
+MUST_CHECK struct error *tasks_visit(struct job *job, bool tells_steps, task_visitor *visit,
                                      void *context);
 
 /* In how many of the chosen steps each chosen device worked, summed. It is 0 if so much work is
  * outside steps that a mean for a step would mislead. */
-MUST_CHECK struct error *tasks_count_steps(const struct job *job, int64_t *count);
+MUST_CHECK struct error *tasks_count_steps(struct job *job, int64_t *count);

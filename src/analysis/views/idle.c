@@ -115,7 +115,7 @@ static void explain_blind_spots(const struct hosts *hosts, const idle_totals *to
             "Functions between calls are from samples; --by stack shows their whole stacks.");
 }
 
-static struct error *add_whole(const struct job *job, struct report *report)
+static struct error *add_whole(struct job *job, struct report *report)
 {
     AUTO_VECTOR share_list list = {0};
     TRY(shares_measure(job, 0, &list));

@@ -89,7 +89,6 @@ struct error *idle_list_gaps(struct job *job, struct hosts *hosts, const struct 
     AUTO_FREE int64_t *starts = mem_alloc(job->roster.sources.count, sizeof *starts);
     struct table *table = &report->table;
     TRY(read_starts(job, starts));
-    TRY(hosts_read(job, hosts));
     TRY(gaps_visit(job, hosts, true, keep_gap, &longest));
     drop_shorter(&longest);
     add_columns(table);

@@ -3,6 +3,7 @@
 
 #include "analysis/timeline/tile.h"
 #include "store/value.h"
+#include "server/report_json.h"
 
 #include <inttypes.h>
 
