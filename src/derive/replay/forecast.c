@@ -30,18 +30,19 @@ struct error *forecast_subjects(const struct job_graph *graph, const struct subj
         memcpy(forecasts->speedups, usual_speedups, sizeof usual_speedups);
         forecasts->speedup_count = COUNT_OF(usual_speedups);
     }
-    if (forecasts->list.count == 0)
-        forecasts->unchanged_ns = job_replay(graph, NULL, NO_ID).step_ns;
     AUTO(scenario_free) struct scenario scenario = scenario_new(graph);
+    if (forecasts->list.count == 0)
+        job_replay(graph, scenario.goals, &(int){0}, 1, &forecasts->unchanged_ns);
     for (size_t i = 0; i < count; i++)
         TRY(scenario_add(&scenario, &subjects[i]));
     struct forecast forecast = {selection_of(subjects, count),
                                 count > 1 ? "several" : subject_kind_names[subjects->kind],
                                 {0}};
+    job_replay(graph, scenario.goals, forecasts->speedups, forecasts->speedup_count,
+               forecast.step_ns);
     /* A rank that is faster than the others needs no cure. */
     for (size_t i = 0; i < forecasts->speedup_count; i++)
-        forecast.step_ns[i] =
-            LEAST(scenario_step_ns(&scenario, forecasts->speedups[i]), forecasts->unchanged_ns);
+        forecast.step_ns[i] = LEAST(forecast.step_ns[i], forecasts->unchanged_ns);
     vector_push(&forecasts->list, forecast);
     return NULL;
 }

@@ -1,5 +1,7 @@
 #include "derive/replay/graph.h"
 
+#include <math.h>
+
 const char *const activity_kind_names[ACTIVITY_KINDS] = {
     [ACTIVITY_HOST] = "host",
     [ACTIVITY_RUNTIME] = "runtime call",
@@ -32,54 +34,52 @@ const char *job_graph_name(const struct job_graph *graph, uint32_t name)
     return name == NO_ID ? "" : interned_text(&graph->names, name);
 }
 
-const struct activity *edge_activity(const struct job_graph *graph, const struct edge *edge)
+static double step_until(const struct job_graph *graph, const struct node *last, int64_t time)
 {
-    return &graph->activities.items[edge->activity];
+    const struct job_rank *rank = &graph->ranks.items[last->rank];
+    return (double)GREATEST(time - rank->start, 0) / (double)GREATEST(rank->steps, 1);
 }
 
-uint32_t edges_end(const struct job_graph *graph, uint32_t node)
-{
-    return node + 1 < graph->nodes.count ? graph->nodes.items[node + 1].first_edge
-                                         : (uint32_t)graph->edges.count;
-}
-
-/* Without `times`, by the measured ones. */
-static struct job_outcome outcome_of(const struct job_graph *graph, const int64_t *times,
-                                     uint32_t only_rank)
+struct job_outcome job_measure(const struct job_graph *graph, uint32_t only_rank)
 {
     struct job_outcome outcome = {NO_ID, NO_ID, 0};
     for (uint32_t i = 0; i < graph->nodes.count; i++) {
         const struct node *node = &graph->nodes.items[i];
         if (!node->ends_job || (only_rank != NO_ID && node->rank != only_rank))
             continue;
-        const struct job_rank *rank = &graph->ranks.items[node->rank];
-        int64_t elapsed = GREATEST((times ? times[i] : node->ts) - rank->start, 0);
-        double step_ns = (double)elapsed / (double)GREATEST(rank->steps, 1);
+        double step_ns = step_until(graph, node, node->ts);
         if (step_ns >= outcome.step_ns)
             outcome = (struct job_outcome){node->rank, i, step_ns};
     }
     return outcome;
 }
 
-struct job_outcome job_measure(const struct job_graph *graph, uint32_t only_rank)
+static int64_t lag_at(int64_t lag, int64_t goal, int percent)
 {
-    return outcome_of(graph, NULL, only_rank);
+    return goal == lag ? lag : lag - llround(((double)lag - (double)goal) * percent / 100);
 }
 
-struct job_outcome job_replay(const struct job_graph *graph, const int64_t *lags,
-                              uint32_t only_rank)
+/* A walk mostly waits for memory, so one serves all the percentages. */
+void job_replay(const struct job_graph *graph, const int64_t *goals, const int *percents,
+                size_t count, double *step_ns)
 {
-    AUTO_FREE int64_t *times = mem_alloc(graph->nodes.count + 1, sizeof *times);
-    VECTOR_EACH (node, &graph->order) {
-        uint32_t first = graph->nodes.items[*node].first_edge, end = edges_end(graph, *node);
-        int64_t time = first == end ? graph->nodes.items[*node].ts : -REPLAY_LATEST;
-        for (uint32_t i = first; i < end; i++) {
-            const struct edge *edge = &graph->edges.items[i];
-            time = GREATEST(time, times[edge->from] + (lags ? lags[i] : edge->lag));
+    AUTO_FREE int64_t *times = mem_dense(mem_alloc(graph->nodes.count + 1, count * sizeof *times));
+    memset(step_ns, 0, count * sizeof *step_ns);
+    VECTOR_EACH (id, &graph->order) {
+        const struct node *node = &graph->nodes.items[*id];
+        uint32_t first = node->first_edge, end = edges_end(graph, *id);
+        for (size_t run = 0; run < count; run++) {
+            int64_t time = first == end ? node->ts : -REPLAY_LATEST;
+            for (uint32_t i = first; i < end; i++) {
+                const struct edge *edge = &graph->edges.items[i];
+                int64_t lag = lag_at(edge->lag, goals[i], percents[run]);
+                time = GREATEST(time, times[edge->from * count + run] + lag);
+            }
+            time = times[*id * count + run] = LEAST(time, REPLAY_LATEST);
+            if (node->ends_job)
+                step_ns[run] = fmax(step_ns[run], step_until(graph, node, time));
         }
-        times[*node] = LEAST(time, REPLAY_LATEST);
     }
-    return outcome_of(graph, times, only_rank);
 }
 
 /* Of the edges that left no slack, the one whose cause came last. */

@@ -85,9 +85,19 @@ void job_graph_free(struct job_graph *graph);
 
 /* "" for NO_ID. */
 const char *job_graph_name(const struct job_graph *graph, uint32_t name);
-const struct activity *edge_activity(const struct job_graph *graph, const struct edge *edge);
+
+static inline const struct activity *edge_activity(const struct job_graph *graph,
+                                                   const struct edge *edge)
+{
+    return &graph->activities.items[edge->activity];
+}
+
 /* Just past the last edge into the node. */
-uint32_t edges_end(const struct job_graph *graph, uint32_t node);
+static inline uint32_t edges_end(const struct job_graph *graph, uint32_t node)
+{
+    return node + 1 < graph->nodes.count ? graph->nodes.items[node + 1].first_edge
+                                         : (uint32_t)graph->edges.count;
+}
 
 /* The rank that takes longest for a step. */
 struct job_outcome {
@@ -95,10 +105,11 @@ struct job_outcome {
     double step_ns;
 };
 
-/* `lags` are by edge; NULL is the graph's own. `only_rank` may be NO_ID. */
-struct job_outcome job_replay(const struct job_graph *graph, const int64_t *lags,
-                              uint32_t only_rank);
-/* The same from the measured times. */
+/* The time of a step for each of `percents`, at which every edge's lag has gone that part of the
+ * way to its goal. `goals` are by edge. */
+void job_replay(const struct job_graph *graph, const int64_t *goals, const int *percents,
+                size_t count, double *step_ns);
+/* From the measured times. `only_rank` may be NO_ID. */
 struct job_outcome job_measure(const struct job_graph *graph, uint32_t only_rank);
 
 struct segment {

@@ -5,7 +5,6 @@
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <math.h>
 
 const char *const subject_kind_names[SUBJECT_KINDS] = {
     [SUBJECT_KERNEL] = "kernel", [SUBJECT_OPERATOR] = "operator",
@@ -161,15 +160,4 @@ struct error *scenario_add(struct scenario *scenario, const struct subject *subj
     TRY(pattern_fault(&pattern, "a name"));
     AUTO_FREE char *text = subject_text(subject);
     return error_new("nothing that is replayed matches '%s'", text);
-}
-
-double scenario_step_ns(const struct scenario *scenario, int percent)
-{
-    const struct job_graph *graph = scenario->graph;
-    AUTO_FREE int64_t *lags = mem_alloc(graph->edges.count + 1, sizeof *lags);
-    for (size_t i = 0; i < graph->edges.count; i++) {
-        int64_t lag = graph->edges.items[i].lag, goal = scenario->goals[i];
-        lags[i] = goal == lag ? lag : lag - llround(((double)lag - (double)goal) * percent / 100);
-    }
-    return job_replay(graph, lags, NO_ID).step_ns;
 }

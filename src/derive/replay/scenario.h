@@ -38,5 +38,3 @@ struct scenario scenario_new(const struct job_graph *graph);
 void scenario_free(struct scenario *scenario);
 /* Fails if the graph has no such thing. */
 MUST_CHECK struct error *scenario_add(struct scenario *scenario, const struct subject *subject);
-/* The time of a step, with that share of the subjects' time gone. */
-double scenario_step_ns(const struct scenario *scenario, int percent);
