@@ -2,6 +2,7 @@
 
 #include "analysis/devices/host_parts.h"
 #include "analysis/resources.h"
+#include "derive/resources.h"
 #include "derive/runtime_calls.h"
 
 enum { MOST_RANKS = 1 << 24 };
@@ -20,6 +21,7 @@ struct loader {
     struct map span_numbers; /* by span: the number that its transfers have */
     struct map members;      /* by rank, of those without a trace */
     struct map heard;        /* arrivals, by meeting and member */
+    bool has_untraced_peers;
 };
 
 static void loader_free(struct loader *loader)
@@ -181,7 +183,7 @@ static struct error *load_collectives(struct loader *loader)
     return error;
 }
 
-/* A peer had come by the time that the first wait for it ended. */
+/* Of the parts of a meeting that waited for the rank, the first to see it tells when it came. */
 static void hear(struct loader *loader, uint32_t meeting, int64_t rank, int64_t ts)
 {
     struct job_parts *parts = loader->parts;
@@ -220,9 +222,8 @@ static void add_transfer(struct loader *loader, uint32_t place, sqlite3_stmt *ro
     if (!is_wait)
         vector_push(&parts->payloads, {from, to, sqlite3_column_int64(row, BYTES), dur,
                                        column_string(loader, row, LINK), place});
-    /* Once data flows, a wait is for the data and no longer for the rank. */
-    else if (own != NO_NUMBER && part->sent_bytes == 0 && !map_find(&parts->traced, (uint64_t)peer))
-        hear(loader, part->meeting, peer, aligned(parts, part->device, row, TS) + dur);
+    else
+        loader->has_untraced_peers |= !map_find(&parts->traced, (uint64_t)peer);
 }
 
 static struct error *load_transfers(struct loader *loader)
@@ -241,6 +242,23 @@ static struct error *load_transfers(struct loader *loader)
         const union map_value *place = map_find(&places, (uint64_t)sql_column_number(row, 0));
         if (place)
             add_transfer(loader, (uint32_t)place->number, row);
+    }
+    return error;
+}
+
+static struct error *load_untraced(struct loader *loader)
+{
+    AUTO(map_free) struct map by_span = {0};
+    VECTOR_EACH (part, &loader->parts->all)
+        map_insert(&by_span, (uint64_t)part->span_id, NULL)->pointer = part;
+    AUTO_FINALIZE sqlite3_stmt *row = NULL;
+    struct error *error;
+    TRY(sql_prepare(loader->snapshot->db, derive_untraced_arrivals_sql, &row));
+    while (sql_next_row(row, &error)) {
+        const struct part *part = map_pointer(&by_span, (uint64_t)sqlite3_column_int64(row, 0));
+        int64_t delay = within(sqlite3_column_int64(row, 1), -LONGEST, LONGEST);
+        if (part)
+            hear(loader, part->meeting, sqlite3_column_int64(row, 2), part->posted + delay);
     }
     return error;
 }
@@ -345,6 +363,8 @@ struct error *job_parts_load(struct snapshot *snapshot, const struct roster *ros
     if (parts->all.count == 0)
         return NULL;
     TRY(load_transfers(&loader));
+    if (loader.has_untraced_peers)
+        TRY(load_untraced(&loader));
     TRY(load_exposure(snapshot->db, parts));
     hold_meetings(parts);
     host_parts_share_calls(parts);

@@ -23,10 +23,11 @@ static struct error *load_untraced_waits(sqlite3 *db, struct map *waits)
 {
     AUTO_FINALIZE sqlite3_stmt *row = NULL;
     struct error *error;
-    TRY(sql_prepare(db, derive_replay_untraced_ranks_sql, &row));
-    while (sql_next_row(row, &error))
-        map_insert(waits, (uint64_t)sqlite3_column_int64(row, 0), NULL)->number =
-            sqlite3_column_int64(row, 1);
+    TRY(sql_prepare(db, derive_untraced_arrivals_sql, &row));
+    while (sql_next_row(row, &error)) {
+        int64_t *wait = &map_insert(waits, (uint64_t)sqlite3_column_int64(row, 0), NULL)->number;
+        *wait = GREATEST(*wait, (int64_t)sqlite3_column_int64(row, 1));
+    }
     return error;
 }
 

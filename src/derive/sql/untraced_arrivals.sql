@@ -1,5 +1,5 @@
--- Each collective that recorded waits for ranks without a trace, and how long it lasted until all of
--- those had come. A peer had come when the first wait for it ended, unless data was flowing by then.
+-- For each collective and each rank without a trace that it recorded waits for: how long after its
+-- start that rank came. It had come when the first wait for it ended, unless data was flowing by then.
 WITH step AS (
     SELECT collective_number AS number, is_wait, span.id, span.ts + span.dur AS end_ts,
            iif(from_rank = source.rank, to_rank, from_rank) AS peer,
@@ -13,12 +13,12 @@ WITH step AS (
       AND (is_wait OR work.bytes > 0) AND span.dur >= 0
 ),
 heard AS (
-    SELECT number, min(end_ts) AS ts
+    SELECT number, peer, min(end_ts) AS ts
     FROM step
     WHERE is_wait AND (first_data IS NULL OR id < first_data)
       AND peer NOT IN (SELECT rank FROM source WHERE rank NOT NULL)
     GROUP BY number, peer
 )
-SELECT span.id, max(heard.ts) - span.ts
-FROM heard JOIN collective USING (number) JOIN span ON span.id = collective.span_id
-GROUP BY span.id;
+SELECT span.id, heard.ts - span.ts, heard.peer
+FROM collective CROSS JOIN heard USING (number) CROSS JOIN span ON span.id = collective.span_id
+WHERE number NOT NULL;
