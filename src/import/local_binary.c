@@ -22,16 +22,11 @@ static void look_for_file(struct local_binary *local, const struct foreign_mappi
 {
     if (mapping->path[0] != '/' || (!*mapping->build_id && !mapping->inode))
         return;
-    AUTO_CLOSE int fd = file_open_regular(mapping->path);
-    if (fd < 0)
-        return;
     AUTO(binary_close) struct binary binary;
-    struct error *error = binary_open(fd, mapping->path, &binary);
     const struct binary_segment *segment =
-        !error && is_same_file(&binary, mapping)
+        binary_try_path(mapping->path, &binary) && is_same_file(&binary, mapping)
             ? binary_mapped_segment(&binary, mapping->offset, mapping->end - mapping->start)
             : NULL;
-    error_free(error);
     if (!segment)
         return;
     local->is_here = true;

@@ -19,20 +19,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-void findings_add(struct findings *findings, const char *subject, enum verdict verdict,
-                  const char *detail, const char *remedy)
-{
-    struct arena *arena = &findings->arena;
-    vector_push(&findings->list, {arena_strdup(arena, subject), verdict,
-                                  arena_strdup(arena, detail), arena_strdup(arena, remedy)});
-}
-
-void findings_free(struct findings *findings)
-{
-    vector_free(&findings->list);
-    arena_free(&findings->arena);
-}
-
 /* Frees the error. */
 static void add_failure(struct findings *findings, const char *subject, enum verdict verdict,
                         struct error *error, const char *remedy)
@@ -210,16 +196,13 @@ static void examine_blocked_threads(struct findings *findings)
 static bool libc_has_lines(void)
 {
     Dl_info libc;
-    if (!dladdr(gnu_get_libc_version(), &libc))
-        return false;
-    AUTO_CLOSE int fd = file_open_regular(libc.dli_fname);
     AUTO(binary_close) struct binary binary = {0};
-    struct symbolizer *symbolizer = NULL;
-    struct error *error = binary_open(fd, libc.dli_fname, &binary);
+    if (!dladdr(gnu_get_libc_version(), &libc) || !binary_try_path(libc.dli_fname, &binary))
+        return false;
     struct symbolizer_request request = {
-        .fd = fd, .path = libc.dli_fname, .build_id = binary.build_id, .root_fd = -1};
-    if (!error)
-        error = symbolizer_open(&request, &symbolizer);
+        .fd = binary.fd, .path = libc.dli_fname, .build_id = binary.build_id, .root_fd = -1};
+    struct symbolizer *symbolizer = NULL;
+    struct error *error = symbolizer_open(&request, &symbolizer);
     if (error) {
         error_free(error);
         return false;

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "base/replacement.h"
-#include "record/record.h"
+#include "record/options.h"
 #include "record/sampler.h"
 #include "record/series/rotation.h"
 #include "record/sink.h"
+#include "record/supervisor.h"
 
 struct session {
     const struct record_options *options;

@@ -1,6 +1,7 @@
 #include "stacks/rules.h"
 
 #include "symbols/go_table.h"
+#include "symbols/section.h"
 
 #include <elf.h>
 

@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/cursor.h"
 #include "base/file.h"
-#include "symbols/section.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -26,7 +25,7 @@ static uint64_t read_word(const struct binary *binary, struct cursor *cursor)
 }
 
 /* A heap copy with a NUL after it, or NULL if the file does not hold all of it. */
-static uint8_t *read_range(const struct binary *binary, uint64_t offset, uint64_t size)
+uint8_t *binary_read_range(const struct binary *binary, uint64_t offset, uint64_t size)
 {
     if (offset > binary->file_size || size > binary->file_size - offset)
         return NULL;
@@ -39,7 +38,7 @@ static void read_notes(struct binary *binary, uint64_t offset, uint64_t size, ui
 {
     if (size > NOTES_LIMIT)
         return;
-    AUTO_FREE uint8_t *bytes = read_range(binary, offset, size);
+    AUTO_FREE uint8_t *bytes = binary_read_range(binary, offset, size);
     struct cursor notes = cursor_over(bytes, bytes ? size : 0);
     while (cursor_left(&notes) > 0) {
         uint32_t name_size = cursor_u32(&notes);
@@ -89,7 +88,7 @@ static void read_program_header(struct binary *binary, struct cursor *cursor)
         if (alignment == 8)
             read_notes(binary, segment.offset, segment.file_size, 4);
     } else if (type == PT_INTERP && segment.file_size > 0 && segment.file_size <= PATH_MAX) {
-        AUTO_FREE uint8_t *path = read_range(binary, segment.offset, segment.file_size);
+        AUTO_FREE uint8_t *path = binary_read_range(binary, segment.offset, segment.file_size);
         binary->interpreter = arena_strdup(&binary->arena, (const char *)path);
     }
 }
@@ -98,7 +97,8 @@ static bool read_program_headers(struct binary *binary, struct header_table tabl
 {
     if (table.count == 0)
         return true;
-    AUTO_FREE uint8_t *bytes = read_range(binary, table.offset, table.count * table.entry_size);
+    AUTO_FREE uint8_t *bytes =
+        binary_read_range(binary, table.offset, table.count * table.entry_size);
     for (size_t i = 0; bytes && i < table.count; i++) {
         struct cursor cursor = cursor_over(bytes + i * table.entry_size, table.entry_size);
         read_program_header(binary, &cursor);
@@ -140,13 +140,13 @@ static void read_section_headers(struct binary *binary, struct header_table tabl
     if (first.type != SHT_NULL || names_index >= table.count || table.count > UINT32_MAX)
         return;
 
-    AUTO_FREE uint8_t *bytes = read_range(binary, table.offset, table.count * size);
+    AUTO_FREE uint8_t *bytes = binary_read_range(binary, table.offset, table.count * size);
     if (!bytes)
         return;
     struct binary_section names =
         parse_section_header(binary, bytes + names_index * size, size, &name);
     AUTO_FREE uint8_t *name_bytes =
-        names.type == SHT_STRTAB ? read_range(binary, names.offset, names.size) : NULL;
+        names.type == SHT_STRTAB ? binary_read_range(binary, names.offset, names.size) : NULL;
     if (!name_bytes)
         return;
     const char *kept_names = arena_copy(&binary->arena, name_bytes, names.size);
@@ -197,8 +197,28 @@ struct error *binary_open(int fd, const char *name, struct binary *binary)
     return NULL;
 }
 
+struct error *binary_open_path(const char *path, struct binary *binary)
+{
+    *binary = (struct binary){.fd = -1};
+    AUTO_CLOSE int fd = file_open_regular(path);
+    if (fd < 0)
+        return error_errno(errno, "cannot read %s", path);
+    TRY(binary_open(fd, path, binary));
+    binary->fd = take_descriptor(&fd);
+    binary->owns_fd = true;
+    return NULL;
+}
+
+bool binary_try_path(const char *path, struct binary *binary)
+{
+    error_free(binary_open_path(path, binary));
+    return binary->owns_fd;
+}
+
 void binary_close(struct binary *binary)
 {
+    if (binary->owns_fd)
+        cleanup_descriptor(&binary->fd);
     vector_free(&binary->segments);
     vector_free(&binary->sections);
     arena_free(&binary->arena);
@@ -302,68 +322,9 @@ bool binary_copy(const struct binary *binary, uint64_t address, uint64_t size,
 {
     uint64_t offset = 0;
     size = locate(binary, address, size, &offset);
-    uint8_t *bytes = size ? read_range(binary, offset, size) : NULL;
+    uint8_t *bytes = size ? binary_read_range(binary, offset, size) : NULL;
     *copy = bytes ? (struct binary_bytes){bytes, size, address} : (struct binary_bytes){0};
     return bytes != NULL;
-}
-
-bool binary_copy_section(const struct binary *binary, const char *name, struct binary_bytes *copy)
-{
-    *copy = (struct binary_bytes){0};
-    const struct binary_section *header = binary_section(binary, name);
-    if (header && !(header->flags & SHF_COMPRESSED)) {
-        uint8_t *bytes = read_range(binary, header->offset, header->size);
-        if (bytes)
-            *copy = (struct binary_bytes){bytes, header->size, header->address};
-        return bytes != NULL;
-    }
-    struct section *section = section_open(binary, name);
-    struct cursor all = section_view(section, 0, UINT64_MAX);
-    if (!all.failed) {
-        copy->bytes = memcpy(mem_alloc(all.size + 1, 1), all.bytes, all.size);
-        copy->size = all.size;
-    }
-    section_close(section);
-    return !all.failed;
-}
-
-bool binary_eh_frame_header(const struct binary *binary, struct binary_bytes *copy)
-{
-    return binary_copy(binary, binary->frame_header.address, binary->frame_header.file_size, copy);
-}
-
-/* The pointer at the start of .eh_frame_hdr, which linkers write relative to itself. */
-static bool find_eh_frame(const struct binary *binary, uint64_t *address)
-{
-    enum { RELATIVE_4_BYTES = 0x1b, RELATIVE_8_BYTES = 0x1c };
-    uint8_t bytes[12];
-    uint64_t start = binary->frame_header.address;
-    if (binary->frame_header.file_size == 0)
-        return false;
-    struct cursor header = cursor_over(bytes, binary_read(binary, start, bytes, sizeof bytes));
-    uint8_t version = cursor_u8(&header);
-    uint8_t encoding = cursor_u8(&header);
-    cursor_skip(&header, 2);
-    *address = start + header.at;
-    if (encoding == RELATIVE_4_BYTES)
-        *address += (uint64_t)(int32_t)cursor_u32(&header);
-    else if (encoding == RELATIVE_8_BYTES)
-        *address += cursor_u64(&header);
-    else
-        return false;
-    return version == 1 && !header.failed;
-}
-
-bool binary_eh_frame(const struct binary *binary, struct binary_bytes *copy)
-{
-    uint64_t address = 0;
-    return binary_copy_section(binary, ".eh_frame", copy) ||
-           (find_eh_frame(binary, &address) && binary_copy(binary, address, UINT64_MAX, copy));
-}
-
-bool binary_debug_frame(const struct binary *binary, struct binary_bytes *copy)
-{
-    return binary_copy_section(binary, ".debug_frame", copy);
 }
 
 void binary_bytes_free(struct binary_bytes *copy)

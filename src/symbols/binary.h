@@ -22,7 +22,8 @@ struct binary_section {
 };
 
 struct binary {
-    int fd; /* borrowed */
+    int fd;
+    bool owns_fd;
     uint64_t file_size;
     int64_t mtime_ns;
     uint16_t type, machine; /* ET_*, EM_* */
@@ -45,8 +46,12 @@ struct binary_bytes {
     uint64_t address; /* of bytes[0] */
 };
 
-/* `name` is for messages. After a failure there is nothing to close, though closing is harmless. */
+/* It borrows `fd`. `name` is for messages. After a failure there is nothing to close, though
+ * closing is harmless. */
 MUST_CHECK struct error *binary_open(int fd, const char *name, struct binary *binary);
+/* The same with a descriptor of its own. The second is for those who need not know why not. */
+MUST_CHECK struct error *binary_open_path(const char *path, struct binary *binary);
+bool binary_try_path(const char *path, struct binary *binary);
 void binary_close(struct binary *binary);
 
 /* The executable segment that a mapping of the file is of, or NULL. The address of the file offset
@@ -67,15 +72,12 @@ const struct binary_section *binary_section(const struct binary *binary, const c
 /* Reads up to `size` bytes, but not past the end of their segment. Returns how many. */
 size_t binary_read(const struct binary *binary, uint64_t address, void *bytes, size_t size);
 
-/* Each of these gives a copy for the caller to free, or false and zeroes. */
+/* Bytes of the file and a zero after them, for the caller to free; NULL unless it has them all. */
+uint8_t *binary_read_range(const struct binary *binary, uint64_t offset, uint64_t size);
+
+/* Gives a copy for the caller to free, or false and zeroes. */
 bool binary_copy(const struct binary *binary, uint64_t address, uint64_t size,
                  struct binary_bytes *copy); /* stops at the end of the segment */
-bool binary_copy_section(const struct binary *binary, const char *name,
-                         struct binary_bytes *copy); /* decompressed */
-bool binary_eh_frame_header(const struct binary *binary, struct binary_bytes *copy);
-/* Without section headers, it runs on to the end of its segment. */
-bool binary_eh_frame(const struct binary *binary, struct binary_bytes *copy);
-bool binary_debug_frame(const struct binary *binary, struct binary_bytes *copy);
 void binary_bytes_free(struct binary_bytes *copy);
 
 /* What a profile knows of a binary. */

@@ -2,6 +2,7 @@
 
 #include "base/cursor.h"
 #include "base/file.h"
+#include "symbols/section.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -25,9 +26,11 @@ struct elf_file *elf_file_adopt(int fd, const char *path)
     struct error *error = binary_open(fd, path, &file->binary);
     if (error) {
         error_free(error);
-        elf_file_close(file);
+        close(fd);
+        free(file);
         return NULL;
     }
+    file->binary.owns_fd = true;
     file->path = mem_strdup(path);
     return file;
 }
@@ -36,7 +39,6 @@ void elf_file_close(struct elf_file *file)
 {
     if (!file)
         return;
-    cleanup_descriptor(&file->binary.fd);
     binary_close(&file->binary);
     free(file->path);
     free(file);

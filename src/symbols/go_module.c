@@ -4,6 +4,7 @@
 #include "symbols/go_module.h"
 
 #include "base/cursor.h"
+#include "symbols/section.h"
 
 #include <elf.h>
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "symbols/binary.h"
-#include "symbols/symbolizer.h"
+#include "symbols/symbol_info.h"
 
 struct go_table;
 

@@ -2,7 +2,9 @@
  * writes: perf maps (/tmp/perf-PID.map) and jitdump files (jit-PID.dump). */
 #pragma once
 
-#include "symbols/symbolizer.h"
+#include "symbols/symbol_info.h"
+
+#include <stdbool.h>
 
 enum jit_format {
     JIT_PERF_MAP,

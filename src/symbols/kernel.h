@@ -1,7 +1,8 @@
 /* Names for addresses in the running kernel, its modules and BPF programs. */
 #pragma once
 
-#include "symbols/symbolizer.h"
+#include "base/error.h"
+#include "symbols/symbol_info.h"
 
 struct kernel_symbols;
 

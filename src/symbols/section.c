@@ -326,3 +326,62 @@ const char *section_string(struct section *section, uint64_t offset)
     }
     return NULL;
 }
+
+bool binary_copy_section(const struct binary *binary, const char *name, struct binary_bytes *copy)
+{
+    *copy = (struct binary_bytes){0};
+    const struct binary_section *header = binary_section(binary, name);
+    if (header && !(header->flags & SHF_COMPRESSED)) {
+        uint8_t *bytes = binary_read_range(binary, header->offset, header->size);
+        if (bytes)
+            *copy = (struct binary_bytes){bytes, header->size, header->address};
+        return bytes != NULL;
+    }
+    struct section *section = section_open(binary, name);
+    struct cursor all = section_view(section, 0, UINT64_MAX);
+    if (!all.failed) {
+        copy->bytes = memcpy(mem_alloc(all.size + 1, 1), all.bytes, all.size);
+        copy->size = all.size;
+    }
+    section_close(section);
+    return !all.failed;
+}
+
+bool binary_eh_frame_header(const struct binary *binary, struct binary_bytes *copy)
+{
+    return binary_copy(binary, binary->frame_header.address, binary->frame_header.file_size, copy);
+}
+
+/* The pointer at the start of .eh_frame_hdr, which linkers write relative to itself. */
+static bool find_eh_frame(const struct binary *binary, uint64_t *address)
+{
+    enum { RELATIVE_4_BYTES = 0x1b, RELATIVE_8_BYTES = 0x1c };
+    uint8_t bytes[12];
+    uint64_t start = binary->frame_header.address;
+    if (binary->frame_header.file_size == 0)
+        return false;
+    struct cursor header = cursor_over(bytes, binary_read(binary, start, bytes, sizeof bytes));
+    uint8_t version = cursor_u8(&header);
+    uint8_t encoding = cursor_u8(&header);
+    cursor_skip(&header, 2);
+    *address = start + header.at;
+    if (encoding == RELATIVE_4_BYTES)
+        *address += (uint64_t)(int32_t)cursor_u32(&header);
+    else if (encoding == RELATIVE_8_BYTES)
+        *address += cursor_u64(&header);
+    else
+        return false;
+    return version == 1 && !header.failed;
+}
+
+bool binary_eh_frame(const struct binary *binary, struct binary_bytes *copy)
+{
+    uint64_t address = 0;
+    return binary_copy_section(binary, ".eh_frame", copy) ||
+           (find_eh_frame(binary, &address) && binary_copy(binary, address, UINT64_MAX, copy));
+}
+
+bool binary_debug_frame(const struct binary *binary, struct binary_bytes *copy)
+{
+    return binary_copy_section(binary, ".debug_frame", copy);
+}

@@ -29,3 +29,11 @@ const char *section_string(struct section *section, uint64_t offset);
 void section_forget(struct section *section, uint64_t offset, uint64_t size);
 /* Reads all of it, so that the descriptor may be closed. */
 void section_detach(struct section *section);
+
+/* Each of these is as binary_copy(). */
+bool binary_copy_section(const struct binary *binary, const char *name,
+                         struct binary_bytes *copy); /* decompressed */
+bool binary_eh_frame_header(const struct binary *binary, struct binary_bytes *copy);
+/* Without section headers, it runs on to the end of its segment. */
+bool binary_eh_frame(const struct binary *binary, struct binary_bytes *copy);
+bool binary_debug_frame(const struct binary *binary, struct binary_bytes *copy);

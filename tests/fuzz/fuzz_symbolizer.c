@@ -1,7 +1,7 @@
 /* ELF, DWARF and Go's table. Seed it with small binaries. */
 #include "fuzz/fuzz_file.h"
-#include "symbols/binary.h"
 #include "symbols/go_table.h"
+#include "symbols/section.h"
 #include "symbols/survey.h"
 
 #include <elf.h>

@@ -6,8 +6,8 @@
  *   binary_driver fetch ID debug|executable MILLISECONDS SIZE_LIMIT [cancel] */
 #include "base/clock.h"
 #include "base/file.h"
-#include "symbols/binary.h"
 #include "symbols/debuginfod.h"
+#include "symbols/section.h"
 
 #include <inttypes.h>
 

@@ -13,6 +13,7 @@
 #include "symbols/go_table.h"
 #include "symbols/jit.h"
 #include "symbols/kernel.h"
+#include "symbols/symbolizer.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "bench/identity/libraries.h"
 #include "bench/own_build.h"
-#include "symbols/binary.h"
+#include "symbols/section.h"
 
 #include <elf.h>
 #include <glob.h>
@@ -74,13 +74,9 @@ static void add_program(const struct program *program, struct arena *arena, path
                         struct build *build)
 {
     vector_push(paths, program->path);
-    AUTO_CLOSE int fd = file_open_regular(program->path);
     AUTO(binary_close) struct binary binary = {0};
-    struct error *not_elf = fd < 0 ? NULL : binary_open(fd, program->path, &binary);
-    if (fd < 0 || not_elf) {
-        error_free(not_elf);
+    if (!binary_try_path(program->path, &binary))
         return;
-    }
     if (binary.interpreter)
         libraries_of_program(program, binary.interpreter, arena, paths);
     if (!program->is_helper && !build->architecture) {

@@ -96,7 +96,7 @@ static enum detail detail_needed(const struct candidate *candidate, const char *
     enum detail needed = NAME_ALONE;
     for (; symbol; symbol = symbol->next) {
         const struct code_place *place = code_image_lookup(image, symbol->address, NULL);
-        const struct code_frame *other = place->count ? &place->frames[place->count - 1] : NULL;
+        const struct code_frame *other = outermost_frame(place);
         if (!other || strcmp(other->name, shown->function) != 0)
             continue;
         AUTO_FREE char *other_key = key_of_function(image, other);

@@ -17,33 +17,6 @@
 /* The kernel's limits. */
 enum { FIRST_LINE_BYTES = 256, NESTED_INTERPRETERS = 5 };
 
-struct open_binary {
-    int fd;
-    struct binary binary;
-};
-
-static struct error *open_binary(const char *path, struct open_binary *file)
-{
-    *file = (struct open_binary){.fd = file_open_regular(path)};
-    if (file->fd < 0)
-        return error_errno(errno, "cannot read %s", path);
-    return binary_open(file->fd, path, &file->binary);
-}
-
-static bool try_open_binary(const char *path, struct open_binary *file)
-{
-    struct error *error = open_binary(path, file);
-    bool is_open = !error;
-    error_free(error);
-    return is_open;
-}
-
-static void close_binary(struct open_binary *file)
-{
-    binary_close(&file->binary);
-    cleanup_descriptor(&file->fd);
-}
-
 void code_binaries_add(struct code_binaries *binaries, const char *path)
 {
     AUTO_FREE char *real_path = realpath(path, NULL);
@@ -153,17 +126,17 @@ static void look_for_other_code(const char *path, struct code_binaries *binaries
                                         "execl",   "execle",      "execlp",       "execveat",
                                         "fexecve", "posix_spawn", "posix_spawnp", "system",
                                         "popen",   "dlopen",      "dlmopen",      NULL};
-    AUTO(close_binary) struct open_binary file;
-    if (!try_open_binary(path, &file)) {
+    AUTO(binary_close) struct binary binary;
+    if (!binary_try_path(path, &binary)) {
         leave_open(binaries, path, "is", "no readable ELF file");
         return;
     }
-    const char *call = find_symbol(&file.binary, SHT_DYNSYM, true, calls);
+    const char *call = find_symbol(&binary, SHT_DYNSYM, true, calls);
     if (call)
         leave_open(binaries, path, "calls", call);
-    else if (!file.binary.interpreter && path == binaries->paths.items[0])
+    else if (!binary.interpreter && path == binaries->paths.items[0])
         leave_open(binaries, path, "is", "linked statically, which hides what it calls");
-    else if (file.binary.has_go_note)
+    else if (binary.has_go_note)
         leave_open(binaries, path, "is", "written in Go, which hides what it calls");
 }
 
@@ -183,9 +156,9 @@ struct error *code_binaries_of_command(const char *program, struct code_binaries
     }
     code_binaries_add(binaries, path);
     const char *executable = vector_last(&binaries->paths);
-    AUTO(close_binary) struct open_binary file;
-    if (try_open_binary(executable, &file) && file.binary.interpreter &&
-        !add_libraries(file.binary.interpreter, executable, binaries))
+    AUTO(binary_close) struct binary binary;
+    if (binary_try_path(executable, &binary) && binary.interpreter &&
+        !add_libraries(binary.interpreter, executable, binaries))
         leave_open(binaries, executable, "has", "libraries that its loader does not list");
     VECTOR_EACH (each, &binaries->paths)
         if (!binaries->open_ended && !binary_is_runtime(*each) && !binary_is_tares(*each))
@@ -195,15 +168,14 @@ struct error *code_binaries_of_command(const char *program, struct code_binaries
 
 struct error *code_build_identity(const char *path, char **identity)
 {
-    AUTO(close_binary) struct open_binary file;
-    struct error *error = open_binary(path, &file);
-    const struct binary *binary = &file.binary;
+    AUTO(binary_close) struct binary binary;
+    struct error *error = binary_open_path(path, &binary);
     if (error && error->system_errno != 0)
         return error;
     error_free(error); /* a script has a size and a time too */
-    *identity = binary->build_id[0]
-                    ? mem_strdup(binary->build_id)
-                    : mem_printf("%" PRIu64 "-%" PRId64, binary->file_size, binary->mtime_ns);
+    *identity = binary.build_id[0]
+                    ? mem_strdup(binary.build_id)
+                    : mem_printf("%" PRIu64 "-%" PRId64, binary.file_size, binary.mtime_ns);
     return NULL;
 }
 
@@ -232,11 +204,11 @@ bool code_marks_progress(const char *path)
                                             "tare_latency_end_named", "tare_latency_end", NULL};
     if (binary_is_tares(path) || binary_is_runtime(path))
         return false;
-    AUTO(close_binary) struct open_binary file;
-    if (!try_open_binary(path, &file))
+    AUTO(binary_close) struct binary binary;
+    if (!binary_try_path(path, &binary))
         return false;
-    VECTOR_EACH (segment, &file.binary.segments)
-        if (!(segment->flags & PF_W) && segment_holds(&file.binary, segment, texts))
+    VECTOR_EACH (segment, &binary.segments)
+        if (!(segment->flags & PF_W) && segment_holds(&binary, segment, texts))
             return true;
-    return find_symbol(&file.binary, SHT_SYMTAB, false, linked_in) != NULL;
+    return find_symbol(&binary, SHT_SYMTAB, false, linked_in) != NULL;
 }

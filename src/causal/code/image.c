@@ -1,12 +1,12 @@
 #include "causal/code/image.h"
 
 #include "base/file.h"
+
 #include "causal/code/namesakes.h"
 #include "causal/code/statics.h"
 #include "stacks/rules.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <link.h>
 
@@ -14,10 +14,7 @@ struct error *code_image_open(const char *path, struct code_image **result)
 {
     AUTO(cleanup_code_image) struct code_image *image = NEW(struct code_image);
     image->path = mem_strdup(path);
-    image->binary.fd = file_open_regular(path);
-    if (image->binary.fd < 0)
-        return error_errno(errno, "cannot read %s", path);
-    TRY(binary_open(image->binary.fd, path, &image->binary));
+    TRY(binary_open_path(path, &image->binary));
     struct symbolizer_request request = {
         .fd = image->binary.fd, .path = image->path, .build_id = "", .root_fd = -1};
     TRY(symbolizer_open(&request, &image->symbolizer));
@@ -33,7 +30,6 @@ void code_image_close(struct code_image *image)
     namesakes_free(image->namesakes);
     rules_free(image->rules);
     symbolizer_close(image->symbolizer);
-    cleanup_descriptor(&image->binary.fd);
     binary_close(&image->binary);
     interner_free(&image->texts);
     vector_free(&image->frames);

@@ -22,6 +22,12 @@ struct code_place {
     bool is_stub;                    /* part of a PLT, or the program's entry */
 };
 
+/* That of the out-of-line function; NULL between functions. */
+static inline const struct code_frame *outermost_frame(const struct code_place *place)
+{
+    return place->count ? &place->frames[place->count - 1] : NULL;
+}
+
 struct code_image {
     char *path;
     struct binary binary;

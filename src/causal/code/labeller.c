@@ -152,9 +152,9 @@ static void add_named_ranges(struct labeller *labeller, const struct known_binar
                 labels[i] |= UINT32_C(1) << range->bit;
         const struct code_place *place = code_image_lookup(binary->image, range->start, NULL);
         if (place->count > 0)
-            candidates_describe(&labeller->candidates, range->bit + 1,
-                                &(struct sighting){binary->image, range->start, place,
-                                                   &place->frames[place->count - 1]});
+            candidates_describe(
+                &labeller->candidates, range->bit + 1,
+                &(struct sighting){binary->image, range->start, place, outermost_frame(place)});
     }
 }
 

@@ -19,7 +19,7 @@ static void add_start(void *context, const struct listed_symbol *symbol)
 
 static const char *file_of(const struct code_place *place)
 {
-    return place->count ? place->frames[place->count - 1].origin.file : NULL;
+    return place->count ? outermost_frame(place)->origin.file : NULL;
 }
 
 /* False if the function is not the runtime's. */
@@ -52,7 +52,7 @@ bool linked_runtime_holds(const struct linked_runtime *runtime, const struct cod
 {
     if (place->count == 0)
         return false;
-    const struct code_frame *outermost = &place->frames[place->count - 1];
+    const struct code_frame *outermost = outermost_frame(place);
     if (!outermost->file)
         return starts_with(outermost->name, "tare_");
     return map_find(&runtime->files, (uintptr_t)file_of(place)) != NULL;

@@ -30,7 +30,7 @@ static bool visit_copy(void *context, uint64_t address)
     const struct code_place *place = code_image_lookup(copies->image, address, NULL);
     if (place->count == 0)
         return true;
-    const struct code_frame *host = &place->frames[place->count - 1];
+    const struct code_frame *host = outermost_frame(place);
     if (wanted_matches_frame(wanted, copies->image, host)) {
         if (copies->unlisted.count == 0 || vector_last(&copies->unlisted).address != place->start)
             vector_push(&copies->unlisted,
@@ -95,7 +95,7 @@ static void list_functions(struct name_search *search, struct code_image *image,
         if (symbols->count > 1 && symbols->count <= MOST_PLACED) {
             const struct code_place *place = code_image_lookup(image, symbol->address, NULL);
             if (place->count > 0)
-                origin = place->frames[place->count - 1].origin;
+                origin = outermost_frame(place)->origin;
         }
         const char *signature = demangle_signature(&search->arena, symbol->name);
         AUTO_FREE char *text = NULL;

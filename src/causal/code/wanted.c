@@ -192,7 +192,7 @@ static bool matches_symbol(const struct symbol_search *search, const struct list
         return matches_parameters(wanted, symbol->name);
     const struct code_place *place = code_image_lookup(search->image, symbol->address, NULL);
     return place->count > 0 && matches_parameters(wanted, symbol->name) &&
-           matches_definition(wanted, search->image, &place->frames[place->count - 1]);
+           matches_definition(wanted, search->image, outermost_frame(place));
 }
 
 static void add_symbol(struct symbol_search *search, struct wanted_symbol symbol)
@@ -228,7 +228,7 @@ static void find_unnamed(struct symbol_search *search)
         return;
     const struct code_place *place =
         code_image_lookup(search->image, strtoull(plus + 1, NULL, 16), NULL);
-    const struct code_frame *frame = place->count ? &place->frames[place->count - 1] : NULL;
+    const struct code_frame *frame = outermost_frame(place);
     if (frame && strcmp(frame->name, name) == 0)
         add_symbol(search, (struct wanted_symbol){frame->name, place->start, place->size, false});
 }

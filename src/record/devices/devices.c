@@ -173,9 +173,8 @@ static void submit(void *sink, struct catalog *catalog)
     sink_submit_early(sink, catalog);
 }
 
-void devices_write(struct part *part)
+static void write_rows(struct devices *devices)
 {
-    struct devices *devices = devices_of(part);
     struct sheet *sheet = &devices->events.sheet;
     if (!sheet->has_events)
         return;
@@ -194,7 +193,6 @@ void devices_write(struct part *part)
     error_free(error);
     sheet_free(sheet);
     *sheet = sheet_new(&devices->events.inventory);
-    devices->has_noted_pending = false;
     devices->has_written = true;
 }
 
@@ -202,7 +200,6 @@ struct error *devices_derive(struct part *part, sqlite3 *db)
 {
     if (!devices_of(part)->has_written)
         return NULL;
-    devices_of(part)->has_written = false;
     if (catalog_stat(devices_of(part)->catalog, STAT_REGIONS) > 0)
         TRY(sql_run(db, record_name_regions_sql));
     return import_finish(db);
@@ -215,7 +212,7 @@ static void finish(struct part *part, int64_t time)
         silence_explain(&devices->silence, &devices->events);
     commit(part, time);
     devices->has_finished = true;
-    devices_write(part);
+    write_rows(devices);
 }
 
 static void free_devices(struct part *part)

@@ -15,8 +15,5 @@ void devices_use_link(struct part *part, const struct link *link);
 /* What brings the plug-ins in. The part owns it. */
 char **devices_environment(struct part *part, const char *program, char *const *environment);
 
-/* Writes all that has been told to the catalog. The end of a recording does this; after it, the
- * part goes on afresh. */
-void devices_write(struct part *part);
-/* Once that is committed: works out overlap, ranks and predictions, as for an import. */
+/* Once the last batch is committed: works out overlap, ranks and predictions, as for an import. */
 MUST_CHECK struct error *devices_derive(struct part *part, sqlite3 *db);

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "record/host.h"
 #include "record/link/link.h"
-#include "symbols/binary.h"
+#include "symbols/section.h"
 #include "wire/device_events.h"
 #include "wire/environment.h"
 #include "wire/text.h"
@@ -16,13 +16,10 @@ static bool may_use_mpi(const char *program)
 {
     if (host_has_mpi_launcher())
         return true;
-    AUTO_CLOSE int fd = file_open_regular(program);
     AUTO(binary_close) struct binary binary = {0};
     AUTO(binary_bytes_free) struct binary_bytes names = {0};
-    struct error *error = binary_open(fd, program, &binary);
-    bool has_names = !error && binary_copy_section(&binary, ".dynstr", &names);
-    error_free(error);
-    return has_names && memmem(names.bytes, names.size, "libmpi", strlen("libmpi"));
+    return binary_try_path(program, &binary) && binary_copy_section(&binary, ".dynstr", &names) &&
+           memmem(names.bytes, names.size, "libmpi", strlen("libmpi"));
 }
 
 static const struct plugin plugins[] = {

@@ -3,7 +3,7 @@
 
 #include "base/arena.h"
 #include "base/vector.h"
-#include "record/doctor.h"
+#include "record/findings.h"
 #include "store/catalog.h"
 
 enum plugin_way {

@@ -18,14 +18,11 @@ struct search {
 #define SHELL_PUNCTUATION " \t\n;&|()<>`'\"={}!"
 
 /* Whether it has the interpreter in it or only calls one. */
-static bool is_linked_with_python(int fd, const char *path)
+static bool is_linked_with_python(const char *path)
 {
     AUTO(binary_close) struct binary binary = {0};
-    struct error *error = binary_open(fd, path, &binary);
-    if (error) {
-        error_free(error);
+    if (!binary_try_path(path, &binary))
         return false;
-    }
     AUTO(elf_symbols_close) struct elf_symbols table = elf_symbols_open(&binary, SHT_DYNSYM);
     struct elf_symbol symbol;
     for (uint64_t i = 0; elf_symbols_read(&table, i, &symbol); i++) {
@@ -92,7 +89,7 @@ static bool look_at_word(struct search *search, const char *word, bool may_be_ru
         return is_shell_script;
     AUTO_FREE char *script = read_script(fd, is_shell_script);
     if (!script)
-        return path && may_be_run && is_linked_with_python(fd, path);
+        return path && may_be_run && is_linked_with_python(path);
     search->scripts++;
     return look_at_text(search, script);
 }

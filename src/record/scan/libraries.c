@@ -4,6 +4,7 @@
 #include "base/procfs.h"
 #include "base/text.h"
 #include "record/smaps/owners.h"
+#include "symbols/section.h"
 
 #include <elf.h>
 
