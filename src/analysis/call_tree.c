@@ -2,34 +2,49 @@
 
 enum { NODE_LIMIT = 200 * 1000 * 1000 };
 
-/* Most nodes have one child, so the first is kept beside its parent and only others are hashed. */
+/* Most nodes have few children, so the first are in a list and only the others are hashed. */
+enum { LISTED_CHILDREN = 4 };
+
+struct family {
+    uint32_t first_child, next_sibling, identity;
+};
+
 struct children {
     const uint32_t *identities;
-    VECTOR(uint32_t) firsts;
+    VECTOR(struct family) families; /* by node */
     struct map others;
 };
 
 static void children_free(struct children *children)
 {
-    vector_free(&children->firsts);
+    vector_free(&children->families);
     map_free(&children->others);
 }
 
-static uint32_t identity_of(const struct children *children, uint32_t function)
+/* Where the child is kept, or is to be. NULL if the list has no room for it. */
+static uint32_t *place_in_list(struct children *children, uint32_t parent, uint32_t identity)
 {
-    return children->identities ? children->identities[function] : function;
+    struct family *families = children->families.items;
+    uint32_t *place = &families[parent].first_child;
+    for (int i = 0; i < LISTED_CHILDREN; i++) {
+        if (*place == ID_NONE || families[*place].identity == identity)
+            return place;
+        place = &families[*place].next_sibling;
+    }
+    return NULL;
 }
 
 /* It is added if it is new. */
 static uint32_t child_of(struct children *children, struct call_tree *tree, uint32_t parent,
                          uint32_t function)
 {
-    uint32_t next = (uint32_t)call_tree_count(tree), identity = identity_of(children, function);
-    uint32_t *first = parent == ID_NONE ? NULL : &children->firsts.items[parent];
-    if (first && *first == ID_NONE) {
-        *first = next;
-    } else if (first && identity_of(children, tree->functions.items[*first]) == identity) {
-        return *first;
+    uint32_t next = (uint32_t)call_tree_count(tree);
+    uint32_t identity = children->identities ? children->identities[function] : function;
+    uint32_t *listed = parent == ID_NONE ? NULL : place_in_list(children, parent, identity);
+    if (listed) {
+        if (*listed != ID_NONE)
+            return *listed;
+        *listed = next;
     } else {
         bool is_new;
         union map_value *child = map_insert(&children->others, map_pair(parent, identity), &is_new);
@@ -37,7 +52,7 @@ static uint32_t child_of(struct children *children, struct call_tree *tree, uint
             return (uint32_t)child->number;
         child->number = next;
     }
-    vector_push(&children->firsts, ID_NONE);
+    vector_push(&children->families, {ID_NONE, ID_NONE, identity});
     vector_push(&tree->parents, parent);
     vector_push(&tree->functions, function);
     return next;
@@ -48,7 +63,7 @@ static struct error *add_stacks(const struct callsites *callsites, const bool *w
 {
     const struct code *code = &callsites->code;
     AUTO(children_free) struct children children = {.identities = identities};
-    tree->leaves = mem_alloc(callsites_count(callsites), sizeof *tree->leaves);
+    tree->leaves = mem_dense(mem_alloc(callsites_count(callsites), sizeof *tree->leaves));
     for (size_t callsite = 0; callsite < callsites_count(callsites); callsite++) {
         tree->leaves[callsite] = ID_NONE;
         if (!wanted[callsite])
@@ -79,7 +94,7 @@ struct error *call_tree_build(const struct callsites *callsites, const int64_t *
             wanted[caller] |= wanted[callsite];
     }
     TRY(add_stacks(callsites, wanted, identities, tree));
-    tree->self = mem_alloc(call_tree_count(tree), sizeof *tree->self);
+    tree->self = mem_dense(mem_alloc(call_tree_count(tree), sizeof *tree->self));
     for (size_t callsite = 0; callsite < count; callsite++) {
         if (wanted[callsite])
             tree->self[tree->leaves[callsite]] += weights[callsite];

@@ -1,25 +1,40 @@
 #include "analysis/callsites.h"
 
+#include "analysis/resources.h"
+#include "store/visit.h"
+
+struct loading {
+    sqlite3 *db;
+    struct callsites *callsites;
+    uint32_t no_stack; /* the last frame, which is not the profile's */
+};
+
+static struct error *add_callsite(void *context, sqlite3_value **row)
+{
+    enum { ID, PARENT, FRAME };
+    const struct loading *loading = context;
+    size_t next = callsites_count(loading->callsites);
+    int64_t id = sqlite3_value_int64(row[ID]);
+    uint32_t parent, frame;
+    if (!is_next_id(id, next))
+        return error_not_next_id(loading->db, "callsite", id, next);
+    if (!value_optional_id(row[PARENT], next, &parent))
+        return error_bad_reference(loading->db, "parent_id", row[PARENT], "earlier callsite");
+    if (!value_optional_id(row[FRAME], loading->no_stack, &frame) || frame == ID_NONE)
+        return error_bad_reference(loading->db, "frame_id", row[FRAME], "frame");
+    vector_push(&loading->callsites->parents, parent);
+    vector_push(&loading->callsites->frames, frame);
+    return NULL;
+}
+
 struct error *callsites_load(sqlite3 *db, struct callsites *callsites)
 {
     TRY(code_load(db, &callsites->code));
-    uint32_t no_stack = (uint32_t)callsites->code.frames.count - 1;
-
-    AUTO_FINALIZE sqlite3_stmt *row = NULL;
-    struct error *error;
-    TRY(sql_prepare(db, "SELECT id, parent_id, frame_id FROM main.callsite ORDER BY id", &row));
-    while (sql_next_row(row, &error)) {
-        uint32_t parent, frame;
-        size_t id = callsites_count(callsites);
-        TRY(check_next_id(row, "callsite", id));
-        TRY(column_optional_id(row, 1, "earlier callsite", id, &parent));
-        TRY(column_id(row, 2, "frame", no_stack, &frame));
-        vector_push(&callsites->parents, parent);
-        vector_push(&callsites->frames, frame);
-    }
+    struct loading loading = {db, callsites, (uint32_t)callsites->code.frames.count - 1};
+    TRY(sql_visit(db, analysis_callsites_sql, add_callsite, &loading));
     vector_push(&callsites->parents, ID_NONE);
-    vector_push(&callsites->frames, no_stack);
-    return error;
+    vector_push(&callsites->frames, loading.no_stack);
+    return NULL;
 }
 
 void callsites_free(struct callsites *callsites)

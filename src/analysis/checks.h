@@ -21,3 +21,21 @@ MUST_CHECK struct error *column_optional_id(sqlite3_stmt *row, int column, const
                                             size_t count, uint32_t *id);
 MUST_CHECK struct error *column_id(sqlite3_stmt *row, int column, const char *target, size_t count,
                                    uint32_t *id);
+
+/* The parts of those, for the values of sql_visit(). */
+static inline bool is_next_id(int64_t id, size_t expected)
+{
+    return id == (int64_t)expected && expected < ID_LIMIT;
+}
+
+static inline bool value_optional_id(sqlite3_value *value, size_t count, uint32_t *id)
+{
+    int type = sqlite3_value_type(value);
+    uint64_t number = type == SQLITE_INTEGER ? (uint64_t)sqlite3_value_int64(value) : UINT64_MAX;
+    *id = number < count ? (uint32_t)number : ID_NONE;
+    return number < count || type == SQLITE_NULL;
+}
+
+struct error *error_not_next_id(sqlite3 *db, const char *table, int64_t id, size_t expected);
+struct error *error_bad_reference(sqlite3 *db, const char *column, sqlite3_value *value,
+                                  const char *target);

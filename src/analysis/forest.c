@@ -4,7 +4,7 @@
 
 int64_t *forest_totals(const uint32_t *parents, const int64_t *self, size_t count)
 {
-    int64_t *totals = mem_alloc(count, sizeof *totals);
+    int64_t *totals = mem_dense(mem_alloc(count, sizeof *totals));
     for (size_t node = count; node-- > 0;) {
         totals[node] += self[node];
         if (parents[node] != ID_NONE)

@@ -40,7 +40,7 @@ static void grow(struct map *map)
 {
     struct map old = *map;
     map->capacity = old.capacity ? old.capacity * 2 : FIRST_CAPACITY;
-    map->entries = mem_alloc(map->capacity + 1, sizeof *map->entries);
+    map->entries = mem_dense(mem_alloc(map->capacity + 1, sizeof *map->entries));
     MAP_EACH (entry, &old)
         *probe(map, entry->key) = *entry;
     free(old.entries);

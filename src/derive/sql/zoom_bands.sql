@@ -1,1 +1,1 @@
-SELECT 1 FROM device_band WHERE zoom_take(device_id, ts, dur, kind);
+SELECT 1 FROM device_band WHERE visit_row(?1, device_id, ts, dur, kind);

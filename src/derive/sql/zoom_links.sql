@@ -5,4 +5,4 @@ SELECT 1 FROM (
     SELECT 1, to_id, from_id, kind_id FROM span_link
     ORDER BY 2 LIMIT -1
 )
-WHERE zoom_take(is_incoming, span_id, other_id, kind_id);
+WHERE visit_row(?1, is_incoming, span_id, other_id, kind_id);

@@ -1,1 +1,1 @@
-SELECT 1 FROM span WHERE zoom_take(id, lane_id, ts, dur, name_id, depth, category_id);
+SELECT 1 FROM span WHERE visit_row(?1, id, lane_id, ts, dur, name_id, depth, category_id);

@@ -5,6 +5,7 @@
 #include "derive/resources.h"
 #include "derive/zoom/tree_writer.h"
 #include "store/value.h"
+#include "store/visit.h"
 
 #include <math.h>
 
@@ -77,39 +78,6 @@ static const struct owner *owner_at(const owner_list *owners, int64_t id)
     return (uint64_t)id < owners->count ? &owners->items[id] : NULL;
 }
 
-/* SQLite hands a function its arguments in half the time that it takes to return them as a row, so
- * each scan is a query that calls zoom_take(). */
-typedef struct error *row_taker(struct build *build, sqlite3_value **row);
-
-struct scan {
-    struct build *build;
-    row_taker *take;
-    struct error *error;
-};
-
-static void take_row(sqlite3_context *call, int count, sqlite3_value **row)
-{
-    (void)count;
-    struct scan *scan = sqlite3_user_data(call);
-    scan->error = scan->take(scan->build, row);
-    if (scan->error)
-        sqlite3_result_error_code(call, SQLITE_ABORT);
-}
-
-static struct error *scan(struct build *build, const char *query, row_taker *take)
-{
-    struct scan scan = {build, take, NULL};
-    sqlite3 *db = build->profile;
-    AUTO_FINALIZE sqlite3_stmt *statement = NULL;
-    int flags = SQLITE_UTF8 | SQLITE_DIRECTONLY;
-    if (sqlite3_create_function(db, "zoom_take", -1, flags, &scan, take_row, NULL, NULL))
-        return sql_error(db);
-    struct error *error = sql_prepare(db, query, &statement);
-    error = error ? error : sql_finish(statement);
-    sqlite3_create_function(db, "zoom_take", -1, flags, NULL, NULL, NULL, NULL);
-    return error_first(scan.error, error);
-}
-
 static int64_t number(sqlite3_value **row, int column)
 {
     return sqlite3_value_int64(row[column]);
@@ -149,9 +117,10 @@ static uint32_t row_with_room(struct build *build, uint32_t lane_id, const struc
     }
 }
 
-static struct error *take_span(struct build *build, sqlite3_value **row)
+static struct error *take_span(void *context, sqlite3_value **row)
 {
     enum { ID, LANE, TIME, LENGTH, NAME, DEPTH, CATEGORY };
+    struct build *build = context;
     int64_t lane_id = number(row, LANE), length = number(row, LENGTH);
     const struct owner *lane = owner_at(&build->lanes, lane_id);
     if (!lane)
@@ -174,9 +143,10 @@ static struct error *take_span(struct build *build, sqlite3_value **row)
     return tree_writer_add(build->writer, series_key(SERIES_SPANS, (uint32_t)lane_id, 0), &item);
 }
 
-static struct error *take_sample(struct build *build, sqlite3_value **row)
+static struct error *take_sample(void *context, sqlite3_value **row)
 {
     enum { THREAD, METRIC, TIME, WEIGHT, CALLSITE, LENGTH };
+    struct build *build = context;
     int64_t thread_id = number(row, THREAD);
     const struct owner *thread = owner_at(&build->threads, thread_id);
     if (!thread)
@@ -190,9 +160,10 @@ static struct error *take_sample(struct build *build, sqlite3_value **row)
     return tree_writer_add(build->writer, key, &item);
 }
 
-static struct error *take_band(struct build *build, sqlite3_value **row)
+static struct error *take_band(void *context, sqlite3_value **row)
 {
     enum { DEVICE, TIME, LENGTH, KIND };
+    struct build *build = context;
     const struct owner *device = owner_at(&build->devices, number(row, DEVICE));
     if (!device)
         return NULL;
@@ -205,9 +176,10 @@ static struct error *take_band(struct build *build, sqlite3_value **row)
     return tree_writer_add(build->writer, key, &item);
 }
 
-static struct error *take_link(struct build *build, sqlite3_value **row)
+static struct error *take_link(void *context, sqlite3_value **row)
 {
     enum { IS_INCOMING, SPAN, OTHER, KIND };
+    struct build *build = context;
     int64_t span = zoom_clamp(number(row, SPAN));
     struct zoom_item item = {span, span, number(row, OTHER), 1, .name = name_at(row, KIND)};
     enum series_kind kind = number(row, IS_INCOMING) ? SERIES_LINKS_TO : SERIES_LINKS_FROM;
@@ -245,9 +217,10 @@ static struct error *end_readings(struct build *build)
 }
 
 /* In order of lane and time. */
-static struct error *take_reading(struct build *build, sqlite3_value **row)
+static struct error *take_reading(void *context, sqlite3_value **row)
 {
     enum { LANE, TIME, VALUE };
+    struct build *build = context;
     const struct owner *lane = owner_at(&build->lanes, number(row, LANE));
     if (!lane)
         return NULL;
@@ -312,11 +285,11 @@ struct error *zoom_build(sqlite3 *profile, sqlite3 *store)
     TRY(load_owners(&build, derive_zoom_lanes_sql, &build.lanes));
     TRY(load_owners(&build, derive_zoom_threads_sql, &build.threads));
     TRY(load_owners(&build, derive_zoom_devices_sql, &build.devices));
-    TRY(scan(&build, derive_zoom_spans_sql, take_span));
-    TRY(scan(&build, derive_zoom_samples_sql, take_sample));
-    TRY(scan(&build, derive_zoom_bands_sql, take_band));
-    TRY(scan(&build, derive_zoom_links_sql, take_link));
-    TRY(scan(&build, derive_zoom_readings_sql, take_reading));
+    TRY(sql_visit(profile, derive_zoom_spans_sql, take_span, &build));
+    TRY(sql_visit(profile, derive_zoom_samples_sql, take_sample, &build));
+    TRY(sql_visit(profile, derive_zoom_bands_sql, take_band, &build));
+    TRY(sql_visit(profile, derive_zoom_links_sql, take_link, &build));
+    TRY(sql_visit(profile, derive_zoom_readings_sql, take_reading, &build));
     TRY(end_readings(&build));
     TRY(tree_writer_finish(build.writer));
     TRY(write_names(&build, store));
