@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/quantity.h"
+#include "base/text_stream.h"
 #include "store/overhead.h"
 
 #include <math.h>
@@ -69,10 +70,7 @@ void overhead_state(const struct snapshot *snapshot, enum remark_kind kind, stru
     if (overhead == 0 && snapshot->stats[STAT_TASKS] == 0)
         return;
     AUTO_FREE char *text = NULL;
-    size_t size;
-    FILE *line = open_memstream(&text, &size);
-    if (!line)
-        mem_exhausted();
+    FILE *line = text_stream_open(&text, NULL);
     fprintf(line, "about %s", format_duration(overhead).text);
     if (cpu_ns(snapshot) > 0)
         fprintf(line, " (%s of the CPU time)",

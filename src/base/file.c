@@ -1,5 +1,7 @@
 #include "base/file.h"
 
+#include "base/clock.h"
+#include "base/litter.h"
 #include "base/vector.h"
 
 #include <errno.h>
@@ -74,13 +76,26 @@ const char *file_temporary_folder(void)
     return folder && *folder ? folder : "/tmp";
 }
 
+char *file_temporary_name(void)
+{
+    unsigned long long token;
+    if (getentropy(&token, sizeof token) != 0)
+        token = (unsigned long long)clock_now();
+    return mem_printf("%s/tare-%d-%016llx", file_temporary_folder(), getpid(), token);
+}
+
 struct error *file_open_temporary(FILE **stream)
 {
-    AUTO_FREE char *path = mem_printf("%s/tare-XXXXXX", file_temporary_folder());
-    int fd = mkostemp(path, O_CLOEXEC);
+    const char *folder = file_temporary_folder();
+    int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    if (fd < 0) {
+        AUTO_FREE char *path = file_temporary_name();
+        litter_add(path);
+        fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+        litter_remove(path);
+    }
     if (fd < 0)
-        return error_errno(errno, "cannot make a temporary file in %s", file_temporary_folder());
-    unlink(path);
+        return error_errno(errno, "cannot make a temporary file in %s", folder);
     *stream = fdopen(fd, "w+");
     if (!*stream)
         mem_exhausted();

@@ -23,6 +23,8 @@ bool file_read_line(const char *path, char *text, size_t capacity);
 
 /* $TMPDIR, or /tmp. */
 const char *file_temporary_folder(void);
+/* A path there that nobody can foresee, for the caller to free. */
+char *file_temporary_name(void);
 /* A file there without a name, to write and to read. */
 MUST_CHECK struct error *file_open_temporary(FILE **stream);
 

@@ -7,12 +7,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-void mem_exhausted(void)
-{
-    fputs("tare: out of memory\n", stderr);
-    _exit(1);
-}
-
 static void *checked(void *memory)
 {
     if (!memory)

@@ -1,96 +1,78 @@
 #include "base/replacement.h"
 
-#include "base/clock.h"
-#include "base/file.h"
 #include "base/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static char *beside(const char *path, const char *name)
+/* A stream keeps only that a write failed. This keeps why, and lets nothing follow the gap. */
+static ssize_t write_out(void *context, const char *bytes, size_t size)
 {
-    return mem_printf("%.*s%s", (int)(path_basename(path) - path), path, name);
+    struct replacement *replacement = context;
+    for (size_t done = 0; done < size && !replacement->failure;) {
+        ssize_t written = write(replacement->draft.fd, bytes + done, size - done);
+        if (written >= 0)
+            done += (size_t)written;
+        else if (errno != EINTR)
+            replacement->failure = errno;
+    }
+    errno = replacement->failure ? replacement->failure : errno;
+    return replacement->failure ? 0 : (ssize_t)size;
 }
 
-static char *new_draft_path(const char *path)
+static bool open_file(struct replacement *replacement)
 {
-    AUTO_FREE char *name = mem_printf(".tare-%d-%" PRIx64, getpid(), (uint64_t)clock_now());
-    return beside(path, name);
-}
-
-/* A draft with no name leaves nothing behind if tare is killed. Not every file system has them. */
-static int open_draft(struct replacement *replacement)
-{
-    AUTO_FREE char *folder = beside(replacement->path, ".");
-    bool can_name_it = access("/proc/self/fd", X_OK) == 0;
-    int fd = can_name_it ? open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666) : -1;
-    if (fd >= 0)
-        return fd;
-    AUTO_FREE char *draft = new_draft_path(replacement->path);
-    fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (fd >= 0)
-        replacement->draft_path = TAKE(draft);
-    return fd;
+    if (!replacement->is_direct)
+        return file_draft_open(&replacement->draft, replacement->path);
+    replacement->draft.fd = open(replacement->path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+    return replacement->draft.fd >= 0;
 }
 
 struct error *replacement_open(const char *path, struct replacement *replacement)
 {
     struct stat status;
-    bool exists = stat(path, &status) == 0;
-    *replacement = (struct replacement){.is_direct = exists && !S_ISREG(status.st_mode)};
-    /* A symbolic link stays, and what it points to is replaced. */
-    if (exists && !replacement->is_direct)
-        replacement->path = realpath(path, NULL);
-    if (!replacement->path)
-        replacement->path = mem_strdup(path);
-    if (exists && access(path, W_OK) != 0)
+    bool exists = stat(path, &status) == 0, is_direct = exists && !S_ISREG(status.st_mode);
+    bool has_loop = !exists && errno == ELOOP;
+    *replacement = (struct replacement){
+        .path = is_direct ? mem_strdup(path) : path_follow_links(path),
+        .draft = {.fd = -1},
+        .is_direct = is_direct,
+    };
+    if (((exists || has_loop) && access(path, W_OK) != 0) || !open_file(replacement))
         return error_errno(errno, "cannot write %s", path);
-
-    AUTO_CLOSE int fd = replacement->is_direct ? open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY)
-                                               : open_draft(replacement);
-    if (fd >= 0 && exists && !replacement->is_direct)
-        fchmod(fd, status.st_mode & 0777);
-    replacement->stream = fd < 0 ? NULL : fdopen(fd, "w");
+    if (exists && !is_direct)
+        fchmod(replacement->draft.fd, status.st_mode & 0777);
+    replacement->stream =
+        fopencookie(replacement, "w", (cookie_io_functions_t){.write = write_out});
     if (!replacement->stream)
-        return error_errno(errno, "cannot write %s", path);
-    take_descriptor(&fd);
+        mem_exhausted();
     return NULL;
 }
 
 static bool put_in_place(struct replacement *replacement)
 {
-    int fd = fileno(replacement->stream);
-    if (fsync(fd) != 0 && errno != EINVAL)
-        return false;
-    if (!replacement->draft_path) {
-        AUTO_FREE char *link = mem_printf("/proc/self/fd/%d", fd);
-        AUTO_FREE char *draft = new_draft_path(replacement->path);
-        if (linkat(AT_FDCWD, link, AT_FDCWD, draft, AT_SYMLINK_FOLLOW) != 0)
-            return false;
-        replacement->draft_path = TAKE(draft);
-    }
-    if (rename(replacement->draft_path, replacement->path) != 0)
-        return false;
-    free(TAKE(replacement->draft_path));
-    return true;
+    struct file_draft *draft = &replacement->draft;
+    return (fsync(draft->fd) == 0 || errno == EINVAL) &&
+           file_draft_name(draft, replacement->path) && rename(draft->path, replacement->path) == 0;
 }
 
 struct error *replacement_commit(struct replacement *replacement)
 {
-    if (fflush(replacement->stream) != 0 || ferror(replacement->stream) ||
-        !(replacement->is_direct || put_in_place(replacement)))
-        return error_errno(errno ? errno : EIO, "cannot write %s", replacement->path);
-    return NULL;
+    fflush(replacement->stream);
+    if (!replacement->failure && !replacement->is_direct && !put_in_place(replacement))
+        replacement->failure = errno;
+    return replacement->failure
+               ? error_errno(replacement->failure, "cannot write %s", replacement->path)
+               : NULL;
 }
 
 void replacement_close(struct replacement *replacement)
 {
+    if (!replacement->path)
+        return;
     cleanup_stream(&replacement->stream);
-    if (replacement->draft_path)
-        unlink(replacement->draft_path);
-    free(replacement->draft_path);
+    file_draft_close(&replacement->draft);
     free(replacement->path);
 }

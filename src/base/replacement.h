@@ -2,17 +2,19 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/file_draft.h"
 
 #include <stdio.h>
 
 struct replacement {
     FILE *stream;
     char *path;
-    char *draft_path; /* NULL while the draft has no name */
-    bool is_direct;   /* the path is a device or a pipe, which is written in place */
+    struct file_draft draft;
+    bool is_direct; /* the path is a device or a pipe, which is written in place */
+    int failure;    /* the errno of the first write that was lost */
 };
 
-/* Call replacement_close even after a failure. */
+/* It must stay where it is. Call replacement_close even after a failure. */
 MUST_CHECK struct error *replacement_open(const char *path, struct replacement *replacement);
 /* Fails if anything written to the stream was lost. */
 MUST_CHECK struct error *replacement_commit(struct replacement *replacement);

@@ -1,6 +1,7 @@
 #include "base/shell.h"
 
 #include "base/memory.h"
+#include "base/text_stream.h"
 
 #include <ctype.h>
 #include <stdbool.h>
@@ -23,13 +24,11 @@ char *shell_quote(const char *word)
 char *shell_join(char *const *words, size_t count)
 {
     char *line = NULL;
-    size_t size;
-    FILE *stream = open_memstream(&line, &size);
-    for (size_t i = 0; stream && i < count; i++) {
+    FILE *stream = text_stream_open(&line, NULL);
+    for (size_t i = 0; i < count; i++) {
         AUTO_FREE char *quoted = shell_quote(words[i]);
         fprintf(stream, "%s%s", i > 0 ? " " : "", quoted);
     }
-    if (!stream || fclose(stream) != 0)
-        mem_exhausted();
+    fclose(stream);
     return line;
 }

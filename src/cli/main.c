@@ -1,12 +1,16 @@
-/* Finds the command and runs it. Signal dispositions, the environment and descriptors are left as
- * they came, because `record` hands them on to the profiled program. */
+/* Finds the command and runs it. What an exec would keep of signal dispositions, the environment
+ * and descriptors is left as it came, because `record` hands that on to the profiled program. */
 #include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/help/screen.h"
 #include "cli/terminal.h"
+#include "record/stand_in.h"
+#include "store/library.h"
 
 #include <errno.h>
-#include <sqlite3.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
 
 static struct error *dispatch(char **words, const struct command **command, int *status)
 {
@@ -43,14 +47,40 @@ static int report_failure(const struct error *error, const struct command *comma
     return STATUS_WRONG_CALL;
 }
 
+/* Otherwise a file could get number 2, and with it every message. Using them still fails, and a
+ * command still finds them closed. */
+static void reserve_standard_descriptors(void)
+{
+    for (int fd = 0; fd <= STDERR_FILENO; fd++) {
+        int wrong_way = fd == STDIN_FILENO ? O_WRONLY : O_RDONLY;
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", wrong_way | O_CLOEXEC) < 0)
+            return;
+    }
+}
+
+static void do_nothing(int number)
+{
+    (void)number;
+}
+
+/* So that a write beyond `ulimit -f` fails like any other. */
+static void survive_size_limit(void)
+{
+    if (signal(SIGXFSZ, do_nothing) == SIG_IGN)
+        signal(SIGXFSZ, SIG_IGN);
+}
+
 int main(int count, char **words)
 {
     if (count < 2) {
         help_overview(stderr);
         return STATUS_WRONG_CALL;
     }
-    /* Keeping count of its memory takes a lock for each allocation. */
-    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    reserve_standard_descriptors();
+    survive_size_limit();
+    if (count == 3 && strcmp(words[1], STAND_IN_WORD) == 0)
+        return stand_in_run((pid_t)strtol(words[2], NULL, 10));
+    store_configure_sqlite();
     const struct command *command = NULL;
     int status = 0;
     struct error *error = dispatch(words + 1, &command, &status);

@@ -4,6 +4,7 @@
 #include "base/shell.h"
 #include "cli/summary.h"
 #include "cli/terminal.h"
+#include "record/stand_in.h"
 
 #include <string.h>
 
@@ -74,6 +75,7 @@ struct error *recording_run(const struct arguments *arguments, const struct reco
 {
     struct supervisor supervisor;
     TRY(supervisor_start(&supervisor));
+    stand_in_prepare(&supervisor);
     AUTO_FREE char *path = NULL;
     struct error *error = job->record(job->options, &supervisor, &path);
     terminal_clear_status();
@@ -96,6 +98,7 @@ struct error *recording_run(const struct arguments *arguments, const struct reco
     if (supervisor.command && !supervisor.has_exited)
         terminal_message("the command (process %d) got the signal but has not exited; it runs on",
                          supervisor.command);
+    stand_in_prepare(NULL);
     supervisor_pass_on_interrupt(&supervisor);
     if (has_failed && !error && *status == 0)
         *status = STATUS_FAILURE;

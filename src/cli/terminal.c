@@ -1,6 +1,7 @@
 #include "cli/terminal.h"
 
 #include "base/memory.h"
+#include "base/text_stream.h"
 #include "base/utf8.h"
 
 #include <errno.h>
@@ -125,14 +126,11 @@ print_line(const char *before, size_t limit, const char *after, const char *form
     AUTO_FREE char *text = mem_vprintf(format, values);
     AUTO_FREE char *line = NULL;
     size_t size = 0;
-    FILE *stream = open_memstream(&line, &size);
-    if (!stream)
-        mem_exhausted();
+    FILE *stream = text_stream_open(&line, &size);
     fputs(before, stream);
     terminal_write(stream, text, limit);
     fputs(after, stream);
-    if (fclose(stream) != 0)
-        mem_exhausted();
+    fclose(stream);
     fwrite(line, 1, size, stderr);
 }
 

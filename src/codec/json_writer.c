@@ -1,5 +1,6 @@
 #include "codec/json_writer.h"
 
+#include "base/text_stream.h"
 #include "base/utf8.h"
 
 #include <inttypes.h>
@@ -149,11 +150,8 @@ char *json_capture(struct json_reader *reader)
 {
     AUTO_FREE char *text = NULL;
     size_t size;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        mem_exhausted();
+    FILE *out = text_stream_open(&text, &size);
     copy_value(reader, &(struct json_writer){.out = out}, NULL);
-    if (fclose(out) != 0)
-        mem_exhausted();
+    fclose(out);
     return json_is_whole(reader) && size > 0 ? TAKE(text) : NULL;
 }

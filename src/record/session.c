@@ -301,9 +301,9 @@ static struct error *launch(struct session *session)
         session->sampler->methods->set_sampling(session->sampler, true);
     session->launch_time = clock_now();
     TRY(launch_release(&held, options->command[0]));
+    session->supervisor->command = held.pid;
     if (!options->runs_again)
         launch_let_go_of_descriptors();
-    session->supervisor->command = held.pid;
     return NULL;
 }
 

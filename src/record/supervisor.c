@@ -5,7 +5,6 @@
 #include "record/dump/pause.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -28,21 +27,10 @@ static bool is_ignored(int signal)
     return sigaction(signal, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
-/* Otherwise the profile could get number 2, and with it every message. The command still finds
- * them closed. */
-static void reserve_standard_descriptors(void)
-{
-    for (int fd = 0; fd <= STDERR_FILENO; fd++) {
-        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR | O_CLOEXEC) < 0)
-            return;
-    }
-}
-
 struct error *supervisor_start(struct supervisor *supervisor)
 {
     *supervisor = (struct supervisor){.ignores_hangup = is_ignored(SIGHUP),
                                       .ignores_keyboard = is_ignored(SIGINT)};
-    reserve_standard_descriptors();
 
     /* Blocked signals are queued even for PID 1, which gets no others unless it handles them. */
     static const int handled[] = {SIGINT,  SIGTERM, SIGHUP,  SIGQUIT,
@@ -163,6 +151,16 @@ void supervisor_poll(struct supervisor *supervisor)
         else
             handle(supervisor, &info);
     }
+}
+
+bool supervisor_adopt(struct supervisor *supervisor, pid_t command)
+{
+    siginfo_t child;
+    if (waitid(P_PID, (id_t)command, &child, WEXITED | WNOHANG | WNOWAIT) != 0)
+        return false;
+    supervisor->command = command;
+    reap(supervisor);
+    return true;
 }
 
 void supervisor_forget_command(struct supervisor *supervisor)

@@ -38,6 +38,9 @@ MUST_CHECK struct error *supervisor_start(struct supervisor *supervisor);
 /* Deals with the signals that have arrived. */
 void supervisor_poll(struct supervisor *supervisor);
 
+/* Takes a child from before supervisor_start() for the command. False if there is no such child. */
+bool supervisor_adopt(struct supervisor *supervisor, pid_t command);
+
 /* Before it is launched again. */
 void supervisor_forget_command(struct supervisor *supervisor);
 

@@ -1,6 +1,7 @@
 #include "server/routes.h"
 
 #include "base/text.h"
+#include "base/text_stream.h"
 #include "server/answer_cache.h"
 
 #include <ctype.h>
@@ -140,9 +141,7 @@ static void end_call(struct call *call, const struct error *error)
 
 static struct json_writer begin_answer(struct answer *answer)
 {
-    struct json_writer json = {.out = open_memstream(&answer->json, &answer->size)};
-    if (!json.out)
-        mem_exhausted();
+    struct json_writer json = {.out = text_stream_open(&answer->json, &answer->size)};
     json_begin_object(&json, NULL);
     return json;
 }
@@ -150,8 +149,7 @@ static struct json_writer begin_answer(struct answer *answer)
 static void end_answer(struct json_writer *json)
 {
     json_end_object(json);
-    if (fclose(json->out) != 0)
-        mem_exhausted();
+    fclose(json->out);
 }
 
 struct answer answer_of_text(const char *key, const char *text)

@@ -2,6 +2,7 @@
 
 #include "base/interner.h"
 #include "base/quantity.h"
+#include "base/text_stream.h"
 #include "server/routes.h"
 
 #include <ctype.h>
@@ -78,9 +79,7 @@ static struct answer answer_wish(const struct site *site, const char *wish)
 static char *line_of(const char *request, const char *json, size_t *size)
 {
     char *line = NULL;
-    FILE *out = open_memstream(&line, size);
-    if (!out)
-        mem_exhausted();
+    FILE *out = text_stream_open(&line, size);
     for (const unsigned char *at = (const unsigned char *)request; *at; at++) {
         if (*at == '<' || *at <= ' ')
             fprintf(out, "%%%02X", *at);
@@ -95,8 +94,7 @@ static char *line_of(const char *request, const char *json, size_t *size)
             fputc_unlocked(*at, out);
     }
     fputc('\n', out);
-    if (fclose(out) != 0)
-        mem_exhausted();
+    fclose(out);
     return line;
 }
 
@@ -146,9 +144,7 @@ static char *describe_left_out(const struct packer *packer)
 {
     char *text = NULL;
     size_t size;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        mem_exhausted();
+    FILE *out = text_stream_open(&text, &size);
     VECTOR_EACH (queue, &packer->queues) {
         const string_list *list = &queue->left_out;
         for (size_t i = 0; i < LEAST(list->count, (size_t)MOST_NAMED); i++)
@@ -160,8 +156,7 @@ static char *describe_left_out(const struct packer *packer)
         if (list->count > MOST_NAMED)
             fprintf(out, " and %s more", format_count((int64_t)list->count - MOST_NAMED).text);
     }
-    if (fclose(out) != 0)
-        mem_exhausted();
+    fclose(out);
     if (size == 0)
         free(TAKE(text));
     return text;

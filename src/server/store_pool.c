@@ -2,10 +2,13 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/litter.h"
 #include "import/import.h"
+#include "store/direct.h"
 #include "store/reader.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -16,9 +19,6 @@ enum {
     QUIET_SECONDS = 5, /* a recorder commits at least once a second */
 };
 
-/* Those of the profile and of its base. */
-static char *volatile temporary_files[2];
-
 struct loan {
     struct snapshot snapshot; /* first, so that its address is the loan's */
     int64_t version;
@@ -28,7 +28,7 @@ struct loan {
 struct store_pool {
     char *path, *log_path;
     enum connection_mode mode;
-    char *volatile *temporary_file; /* its place among those, or NULL */
+    bool is_temporary;
     pthread_mutex_t lock;
     VECTOR(struct loan *) idle;
     pthread_mutex_t timeline_lock;
@@ -37,17 +37,15 @@ struct store_pool {
 
 static struct error *copy_to_file(sqlite3 *db, struct store_pool *pool)
 {
-    pool->path = mem_printf("%s/tare-view-XXXXXX", file_temporary_folder());
-    int fd = mkstemp(pool->path);
+    pool->path = file_temporary_name();
+    pool->is_temporary = true;
+    litter_add(pool->path);
+    AUTO_CLOSE int fd = open(pool->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return error_errno(errno, "cannot make a file in %s", file_temporary_folder());
-    close(fd);
-    pool->temporary_file = &temporary_files[temporary_files[0] != NULL];
-    *pool->temporary_file = pool->path;
     AUTO_DATABASE sqlite3 *copy = NULL;
-    TRY(connection_open(pool->path, SQLITE_OPEN_READWRITE, CONNECTION_ALONE, &copy));
-    TRY(sql_run(copy, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF"));
-    return connection_copy(db, copy);
+    TRY(direct_open(fd, pool->path, &copy));
+    return direct_explain(copy, connection_copy(db, copy));
 }
 
 /* A damaged profile is refused now, and the first request finds a snapshot ready. */
@@ -97,25 +95,14 @@ void store_pool_close(struct store_pool *pool)
     VECTOR_EACH (loan, &pool->idle)
         end_loan(*loan);
     vector_free(&pool->idle);
-    if (pool->temporary_file) {
-        unlink(pool->path);
-        *pool->temporary_file = NULL;
-    }
+    if (pool->is_temporary)
+        litter_remove(pool->path);
     free(pool->log_path);
     timeline_free(&pool->timeline);
     pthread_mutex_destroy(&pool->timeline_lock);
     pthread_mutex_destroy(&pool->lock);
     free(pool->path);
     free(pool);
-}
-
-void store_pool_remove_files(void)
-{
-    for (size_t i = 0; i < COUNT_OF(temporary_files); i++) {
-        const char *path = temporary_files[i];
-        if (path)
-            unlink(path);
-    }
 }
 
 struct error *store_pool_connect(const struct store_pool *pool, struct snapshot *snapshot)

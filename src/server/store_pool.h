@@ -9,8 +9,6 @@ struct store_pool;
 MUST_CHECK struct error *store_pool_open(char *const *paths, size_t count,
                                          struct store_pool **pool);
 void store_pool_close(struct store_pool *pool);
-/* Removes the temporary files of all pools. Safe in a signal handler. */
-void store_pool_remove_files(void);
 
 /* A snapshot of the caller's own. Close it even after a failure. */
 MUST_CHECK struct error *store_pool_connect(const struct store_pool *pool,

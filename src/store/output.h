@@ -9,6 +9,15 @@ struct output;
  * still writing is left alone, and that is an error. */
 MUST_CHECK struct error *output_create(const char *path, struct output **output);
 
+struct output_content {
+    struct error *(*write)(void *context, sqlite3 *db); /* into an empty profile */
+    void *context;
+};
+
+/* Like output_create(), for a profile that is of use only when it is whole. Until then nothing at
+ * `path` changes, whatever fails and however tare ends. */
+MUST_CHECK struct error *output_make(const char *path, struct output_content content);
+
 /* Opens an existing profile in order to add to it, and upgrades its format. */
 MUST_CHECK struct error *output_reopen(const char *path, struct output **output);
 

@@ -2,18 +2,54 @@
 
 #include "store/value.h"
 
+#include <errno.h>
 #include <math.h>
+#include <sys/statvfs.h>
+
+/* Where SQLite keeps sorts, and databases without a name. */
+static const char *spill_folder(void)
+{
+    const char *folder = getenv("SQLITE_TMPDIR");
+    folder = folder && *folder ? folder : getenv("TMPDIR");
+    return folder && *folder ? folder : "/var/tmp";
+}
+
+/* SQLite does not tell which of its files found no room. */
+static struct error *full_disk(const char *path)
+{
+    enum { AMPLE_BYTES = 64 << 20 };
+    struct statvfs disk;
+    if (statvfs(path, &disk) == 0 && disk.f_bavail * disk.f_frsize < AMPLE_BYTES)
+        return error_new("%s: the disk is full", path);
+    return error_new("%s: the disk is full, there or in the temporary folder %s (see TMPDIR)", path,
+                     spill_folder());
+}
+
+static bool is_about_writing(int system_errno)
+{
+    return system_errno == ENOSPC || system_errno == EDQUOT || system_errno == EFBIG ||
+           system_errno == EIO;
+}
 
 struct error *sql_error(sqlite3 *db)
 {
+    int last_errno = errno;
     const char *path = sqlite3_db_filename(db, "main");
-    if (!path || !*path)
-        path = "profile";
     int code = sqlite3_errcode(db) & 0xff;
-    int system_errno = sqlite3_system_errno(db);
-    if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && system_errno != 0)
+    bool is_nameless = !path || !*path;
+    if (code == SQLITE_FULL && is_nameless)
+        return error_new("the disk is full in the temporary folder %s (see TMPDIR)",
+                         spill_folder());
+    if (code == SQLITE_FULL)
+        return full_disk(path);
+    /* SQLite keeps none for a commit that fails. */
+    int system_errno = is_about_writing(last_errno) ? last_errno : sqlite3_system_errno(db);
+    bool has_cause = (code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && system_errno != 0;
+    if (has_cause && is_nameless)
+        return error_errno(system_errno, "a temporary file in %s", spill_folder());
+    if (has_cause)
         return error_errno(system_errno, "%s: %s", path, sqlite3_errmsg(db));
-    return error_new("%s: %s", path, sqlite3_errmsg(db));
+    return error_new("%s: %s", is_nameless ? "profile" : path, sqlite3_errmsg(db));
 }
 
 struct error *sql_run(sqlite3 *db, const char *statements)

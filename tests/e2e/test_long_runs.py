@@ -186,11 +186,20 @@ def test_the_next_start_publishes_a_draft_that_was_compressed(recorder, subject,
     assert series(work)[0].read_bytes() == content
 
 
+def test_a_draft_that_already_has_its_name_is_not_published_again(recorder, subject, work):
+    recorder(subject, options=ON_REQUEST)
+    os.link(series(work)[0], work / f".profile.{10**18}-{2**31 - 1}.part")
+    recorder(subject, options=ON_REQUEST)
+    assert len(series(work)) == 2 and not list(work.glob(".*"))
+
+
 def test_the_next_start_saves_what_a_killed_flight_recorder_held(recorder, subject, work):
     options = ["--keep-last", "1h"]
     with recorder.start_recording(subject, options=options) as process:
         order(process, "early")
         turn(process, work).unlink()
+    # A start that has no room to save it leaves it for the next.
+    recorder(subject, options=options, under=["prlimit", "--fsize=65536"], status=1)
     recorder(subject, options=options)
     found, _ = series(work)
     assert "tare was killed" in saved_because(found) and "early" in functions(found)

@@ -5,6 +5,7 @@
 #include "analysis/wall.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "base/text_stream.h"
 
 /* Without records of waits, a thread that has no sample for this long was off the CPU. A timer may
  * fire only at the kernel's tick. */
@@ -163,17 +164,15 @@ static uint32_t make_name(struct job *job, uint32_t callsite, bool is_whole)
     else
         list_telling_functions(callsites, callsite, line != NO_NAME, &functions);
     AUTO_FREE char *text = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&text, &size);
-    if (!stream)
-        return NO_NAME;
+    FILE *stream = text_stream_open(&text, NULL);
     fputs(job_text(job, line), stream);
     VECTOR_EACH (function, &functions) {
         const char *separator = is_whole ? " < " : " > ";
         fprintf(stream, "%s%s", ftell(stream) > 0 ? separator : "",
                 code_function_name(&callsites->code, *function));
     }
-    return fclose(stream) == 0 ? intern_text(&job->names, text, NULL) : NO_NAME;
+    fclose(stream);
+    return intern_text(&job->names, text, NULL);
 }
 
 uint32_t sighting_name(struct job *job, struct hosts *hosts, uint32_t callsite)

@@ -2,6 +2,7 @@
 
 #include "analysis/resources.h"
 #include "base/suggest.h"
+#include "base/text_stream.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -136,18 +137,15 @@ static int compare_routes(const void *left, const void *right)
 static char *list_class_ids(const struct chosen_graph *graph, const bool *marks)
 {
     char *text = NULL;
-    size_t size = 0, count = 0;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        mem_exhausted();
+    size_t count = 0;
+    FILE *out = text_stream_open(&text, NULL);
     fputc('[', out);
     for (size_t i = 0; i < graph->classes.entries.count; i++) {
         if (marks[i])
             fprintf(out, "%s%" PRId64, count++ ? "," : "", graph->classes.entries.items[i].id);
     }
     fputc(']', out);
-    if (fclose(out) != 0)
-        mem_exhausted();
+    fclose(out);
     return text;
 }
 

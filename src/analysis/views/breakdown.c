@@ -2,6 +2,7 @@
 
 #include "analysis/frames.h"
 #include "base/quantity.h"
+#include "base/text_stream.h"
 
 enum { CALLERS_SHOWN = 5, USUAL_STACKS = 3, USUAL_PERCENT = 1 };
 
@@ -153,10 +154,7 @@ static void add_place(const struct code *code, const function_list *functions, s
 static void add_stack(const struct code *code, const function_list *functions, struct table *table)
 {
     AUTO_FREE char *text = NULL;
-    size_t size;
-    FILE *stream = open_memstream(&text, &size);
-    if (!stream)
-        mem_exhausted();
+    FILE *stream = text_stream_open(&text, NULL);
     for (size_t i = functions->count; i-- > 0;)
         fprintf(stream, "%s%s", code_function_name(code, functions->items[i]), i ? ";" : "");
     fclose(stream);

@@ -2,6 +2,7 @@
 #include "analysis/resources.h"
 #include "analysis/stage_report.h"
 #include "analysis/views/registry.h"
+#include "base/text_stream.h"
 #include "runtime/summary/print.h"
 
 #include <math.h>
@@ -173,12 +174,9 @@ static struct error *run(struct snapshot *snapshot, const struct request *reques
         table_add_columns(&report->table, &(struct column){column_names[i], COLUMN_DATA, NULL}, 1);
     AUTO_FREE char *text = NULL;
     size_t size = 0;
-    FILE *stream = open_memstream(&text, &size);
-    if (!stream)
-        mem_exhausted();
+    FILE *stream = text_stream_open(&text, &size);
     struct error *error = add_sources(snapshot, filter, report, stream);
-    if (fclose(stream) != 0)
-        mem_exhausted();
+    fclose(stream);
     report->table.text = arena_strdup(&report->table.arena, text);
     if (!error && size == 0)
         report_remark(report, REMARK_OMISSION, "%s",

@@ -219,7 +219,7 @@ struct error *fleet_show_diff(const struct arguments *arguments, int *status)
     return diff_show(&rest, open_sides, arguments, status);
 }
 
-static struct error *fill_profile(struct input *input, sqlite3 *db)
+static struct error *fill_profile(void *input, sqlite3 *db)
 {
     TRY(fleet_import_sums(input, db));
     return zoom_derive(db);
@@ -233,14 +233,7 @@ struct error *fleet_write_profile(const struct arguments *arguments)
     AUTO(input_close) struct input input = {0};
     TRY(spark_run(arguments, &job));
     TRY(spark_open_result(&job, 0, arguments->operands.items[0], &input));
-    struct output *output;
-    TRY(output_create(path, &output));
-    struct error *error = fill_profile(&input, output_database(output));
-    if (error) {
-        output_discard(output);
-        return error;
-    }
-    TRY(output_close(output));
+    TRY(output_make(path, (struct output_content){fill_profile, &input}));
     terminal_message("wrote %s; tare view shows it", path);
     return NULL;
 }

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/text_stream.h"
 #include "cli/terminal.h"
 #include "codec/json_writer.h"
 
@@ -129,10 +130,7 @@ struct error *spark_run(const struct arguments *arguments, struct spark_job *job
     for (size_t i = 0; i < SPARK_RESULTS; i++)
         TRY(file_open_temporary(&job->results[i]));
     AUTO_FREE char *request = NULL;
-    size_t size;
-    FILE *out = open_memstream(&request, &size);
-    if (!out)
-        return error_errno(errno, "cannot start the Spark job");
+    FILE *out = text_stream_open(&request, NULL);
     write_request(arguments, binary, job, out);
     fclose(out);
     TRY(start(binary, job));

@@ -1,5 +1,6 @@
 #include "cli/view/serve.h"
 
+#include "base/litter.h"
 #include "cli/terminal.h"
 
 #include <fcntl.h>
@@ -14,7 +15,7 @@ static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
 
 static void end_at_once(int number)
 {
-    store_pool_remove_files();
+    litter_sweep();
     raise(number);
 }
 

@@ -2,6 +2,7 @@
 #include "export/ascend/draft.h"
 #include "export/export.h"
 #include "export/resources.h"
+#include "store/direct.h"
 
 /* Each view is read once for this many ranks, whose files are all open. */
 enum { RANKS_AT_ONCE = 64 };
@@ -100,6 +101,14 @@ static struct error *fill(sqlite3 *profile, struct draft *drafts, size_t count)
     return NULL;
 }
 
+static struct error *fill_or_explain(sqlite3 *profile, struct draft *drafts, size_t count)
+{
+    struct error *error = fill(profile, drafts, count);
+    for (size_t i = 0; i < count; i++)
+        error = direct_explain(drafts[i].db, error);
+    return error;
+}
+
 static struct error *write_ranks(struct snapshot *snapshot, const struct rank_receiver *receiver)
 {
     AUTO(drafts_close) draft_list drafts = {0};
@@ -107,7 +116,8 @@ static struct error *write_ranks(struct snapshot *snapshot, const struct rank_re
     for (size_t i = 0; i < drafts.count; i++) {
         struct draft *draft = &drafts.items[i];
         if (i % RANKS_AT_ONCE == 0)
-            TRY(fill(snapshot->db, draft, LEAST(drafts.count - i, (size_t)RANKS_AT_ONCE)));
+            TRY(fill_or_explain(snapshot->db, draft,
+                                LEAST(drafts.count - i, (size_t)RANKS_AT_ONCE)));
         TRY(receiver->take(receiver->context, draft->rank, drafts.count, draft->content));
         draft_close(draft);
     }

@@ -3,10 +3,9 @@
 #include "base/file.h"
 #include "export/resources.h"
 #include "store/devices.h"
+#include "store/direct.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <unistd.h>
 
 static void cleanup_sql(char **sql)
 {
@@ -24,22 +23,12 @@ static struct error *run_formatted(sqlite3 *db, const char *format, ...)
     return sql_run(db, sql);
 }
 
-/* The file has a name only for as long as SQLite needs one, so no failure leaves it behind. */
 static struct error *open_file(struct draft *draft)
 {
-    AUTO_FREE char *path = mem_printf("%s/tare-ascend-XXXXXX", file_temporary_folder());
-    int fd = mkstemp(path);
-    if (fd < 0)
-        return error_errno(errno, "cannot make a file in %s", file_temporary_folder());
-    draft->content = fdopen(fd, "rb");
-    if (!draft->content)
-        mem_exhausted();
-    int status =
-        sqlite3_open_v2(path, &draft->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
-    struct error *error =
-        status == SQLITE_OK ? sql_run(draft->db, export_ascend_create_sql) : sql_error(draft->db);
-    unlink(path);
-    return error;
+    AUTO_FREE char *name = mem_printf("a temporary file in %s", file_temporary_folder());
+    TRY(file_open_temporary(&draft->content));
+    TRY(direct_open(fileno(draft->content), name, &draft->db));
+    return sql_run(draft->db, export_ascend_create_sql);
 }
 
 /* An Ascend database gets all of its strings back, under their own ids. */

@@ -17,9 +17,9 @@ struct ascend_table {
 struct draft {
     int64_t rank, first_source;
     FILE *content; /* a file without a name */
+    sqlite3 *db;
 
     /* The rest is private. */
-    sqlite3 *db;
     sqlite3_stmt *read_string, *add_string, *add_row;
     struct map string_ids;  /* by the profile's */
     uint64_t added_columns; /* of the table at hand, a bit for each */

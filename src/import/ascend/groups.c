@@ -1,4 +1,5 @@
 /* Who is in each group of communication: {"NAME": {"global_ranks": [0, 8]}}. */
+#include "base/text_stream.h"
 #include "codec/json_reader.h"
 #include "import/ascend/file.h"
 
@@ -7,15 +8,11 @@
 static int64_t list_ranks(struct ascend_file *file, const struct ascend_group *group)
 {
     AUTO_FREE char *list = NULL;
-    size_t size;
-    FILE *out = open_memstream(&list, &size);
-    if (!out)
-        mem_exhausted();
+    FILE *out = text_stream_open(&list, NULL);
     for (size_t i = 0; i < group->ranks.count; i++)
         fprintf(out, "%s%" PRId64, i == 0 ? "[" : ", ", group->ranks.items[i]);
     fputc(']', out);
-    if (fclose(out) != 0)
-        mem_exhausted();
+    fclose(out);
     return trace_text(file->trace, list);
 }
 

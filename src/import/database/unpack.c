@@ -1,12 +1,12 @@
 #include "import/database/unpack.h"
 
 #include "base/file.h"
+#include "base/litter.h"
 #include "base/memory.h"
 #include "base/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sqlite3.h>
 #include <unistd.h>
 
 enum { HEADER_PAGE_SIZE = 16, HEADER_VERSIONS = 18, SMALLEST_PAGE = 512, LARGEST_PAGE = 65536 };
@@ -42,9 +42,8 @@ static struct error *copy_input(struct input *input, FILE *out, const char *fold
 struct error *unpack_database(struct input *input, struct unpacked *copy)
 {
     const char *folder = file_temporary_folder();
-    unsigned long long token;
-    sqlite3_randomness(sizeof token, &token);
-    *copy = (struct unpacked){.path = mem_printf("%s/tare-%016llx", folder, token)};
+    *copy = (struct unpacked){.path = file_temporary_name()};
+    litter_add(copy->path);
 
     int fd = procfs_is_ours() ? open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600) : -1;
     bool is_nameless = fd >= 0;
@@ -66,5 +65,5 @@ void unpacked_remove(struct unpacked *copy)
 {
     AUTO_FREE char *path = TAKE(copy->path);
     if (path)
-        unlink(path);
+        litter_remove(path);
 }

@@ -1,5 +1,6 @@
 #include "record/link/link.h"
 
+#include "base/exhaustion.h"
 #include "base/file.h"
 #include "record/link/inbox.h"
 #include "record/link/shared_memory.h"
@@ -124,10 +125,22 @@ void link_finish(struct link *link)
         gaps_note(&link->replay.roster.gaps, (enum gap)WIRE_NO_OBSTACLE, link->program);
 }
 
+/* Agents would wait for a recorder whose pid lives on: see stand_in.h. There is one at a time. */
+static struct wire_header *_Atomic open_header;
+
+static void close_for_agents(void)
+{
+    struct wire_header *header = open_header;
+    if (header)
+        header->state = WIRE_CLOSED;
+}
+
 void link_free(struct link *link)
 {
     if (!link)
         return;
+    if (open_header == link->shared.segment.header)
+        open_header = NULL;
     if (link->shared.segment.header)
         link->shared.segment.header->state = WIRE_CLOSED;
     replay_free(&link->replay);
@@ -218,11 +231,14 @@ struct error *link_open(const struct link_options *options, struct tracker *trac
     struct error *error = find_agent(link, options->agent);
     if (!error)
         error = open_segment(link, options);
-    if (error)
+    if (error) {
         link_free(link);
-    else
-        *result = link;
-    return error;
+        return error;
+    }
+    open_header = link->shared.segment.header;
+    exhaustion_add_step(close_for_agents);
+    *result = link;
+    return NULL;
 }
 
 /* -1 unless it is that of a System V segment. */

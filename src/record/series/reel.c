@@ -27,16 +27,22 @@ void reel_add(struct reel *reel, const char *path, int64_t end_ts)
     drop_until(reel, end_ts - reel->keep_ns);
 }
 
-static struct error *join_slices(const struct reel *reel, const char *reason, sqlite3 *db)
+struct saving {
+    const struct reel *reel;
+    const char *reason;
+};
+
+static struct error *join_slices(void *context, sqlite3 *db)
 {
+    const struct saving *saving = context;
     AUTO_VECTOR path_list paths = {0};
-    VECTOR_EACH (slice, &reel->slices)
+    VECTOR_EACH (slice, &saving->reel->slices)
         vector_push(&paths, slice->path);
     TRY(profiles_merge(&paths, db));
     TRY(sql_run(db, "DELETE FROM metadata WHERE name = 'input'"));
     AUTO_FINALIZE sqlite3_stmt *fact = NULL;
     TRY(sql_prepare(db, "INSERT INTO metadata SELECT id, 'saved_because', ? FROM source", &fact));
-    sqlite3_bind_text(fact, 1, reason, -1, SQLITE_STATIC);
+    sqlite3_bind_text(fact, 1, saving->reason, -1, SQLITE_STATIC);
     TRY(sql_finish(fact));
     return zoom_derive(db);
 }
@@ -46,10 +52,15 @@ struct error *reel_save(const struct reel *reel, struct shelf *shelf, const char
 {
     int64_t realtime_ns = clock_ns(CLOCK_REALTIME);
     AUTO_FREE char *draft = shelf_draft_path(shelf, DRAFT_PROFILE, realtime_ns);
-    struct output *output;
-    TRY(output_create(draft, &output));
-    TRY(output_close_or_discard(output, join_slices(reel, reason, output_database(output))));
+    TRY(output_make(draft, (struct output_content){join_slices, &(struct saving){reel, reason}}));
     return shelf_publish(shelf, draft, realtime_ns, path);
+}
+
+void reel_forget(struct reel *reel)
+{
+    VECTOR_EACH (slice, &reel->slices)
+        free(slice->path);
+    reel->slices.count = 0;
 }
 
 void reel_free(struct reel *reel)

@@ -16,3 +16,5 @@ MUST_CHECK struct error *reel_save(const struct reel *reel, struct shelf *shelf,
                                    char **path);
 /* Deletes them. */
 void reel_free(struct reel *reel);
+/* Lets go of the slices, and leaves their files. */
+void reel_forget(struct reel *reel);

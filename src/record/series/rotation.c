@@ -1,6 +1,7 @@
 #include "record/series/rotation.h"
 
 #include "base/clock.h"
+#include "base/exhaustion.h"
 #include "record/series/reel.h"
 
 enum { LONGEST_BACKLOG = 2 };
@@ -21,9 +22,14 @@ static void recover(struct shelf *shelf)
     AUTO(reel_free) struct reel reel = {0};
     AUTO_FREE char *path = NULL;
     shelf_recover(shelf, &reel.slices);
-    if (reel.slices.count > 0)
-        error_free(
-            reel_save(&reel, shelf, "tare was killed, and its next start found this", &path));
+    if (reel.slices.count == 0)
+        return;
+    struct error *error =
+        reel_save(&reel, shelf, "tare was killed, and its next start found this", &path);
+    /* They are all there is of that end, so they wait for a start that has room. */
+    if (error && error->system_errno)
+        reel_forget(&reel);
+    error_free(error);
 }
 
 struct error *rotation_open(struct rotation *rotation, const struct series_options *options,
@@ -34,6 +40,7 @@ struct error *rotation_open(struct rotation *rotation, const struct series_optio
     rotation->triggers.thresholds = &options->thresholds;
     rotation->shelf =
         (struct shelf){.most_bytes = options->most_bytes, .compresses = options->compresses};
+    exhaustion_name_output(path);
     TRY(shelf_open(&rotation->shelf, path));
     recover(&rotation->shelf);
     rotation->namer = shared_namer_new();

@@ -179,16 +179,25 @@ static struct error *give_name(struct shelf *shelf, const char *draft, int64_t m
     }
 }
 
+static struct error *publish(struct shelf *shelf, const char *draft, int64_t realtime_ns,
+                             char **path)
+{
+    bool must_compress = shelf->compresses && !file_is_compressed(draft);
+    /* A disk that has no room for the packed copy has the plain one already. */
+    if (must_compress)
+        error_free(compress_in_place(draft));
+    TRY(give_name(shelf, draft, realtime_ns / MILLISECOND, path));
+    unlink(draft);
+    keep_to_limit(shelf);
+    return NULL;
+}
+
 struct error *shelf_publish(struct shelf *shelf, const char *draft, int64_t realtime_ns,
                             char **path)
 {
-    bool must_compress = shelf->compresses && !file_is_compressed(draft);
-    struct error *error = must_compress ? compress_in_place(draft) : NULL;
-    if (!error)
-        error = give_name(shelf, draft, realtime_ns / MILLISECOND, path);
-    unlink(draft);
-    if (!error)
-        keep_to_limit(shelf);
+    struct error *error = publish(shelf, draft, realtime_ns, path);
+    if (error)
+        unlink(draft);
     return error;
 }
 
@@ -208,10 +217,28 @@ static const char *parse_orphan(const struct shelf *shelf, const char *name, int
     return is_gone ? rest + 1 : NULL;
 }
 
+/* Its tare may have died between giving it its name and taking away the old one. */
+static bool is_published(const struct shelf *shelf, const char *draft)
+{
+    struct stat file, other;
+    if (stat(draft, &file) != 0 || file.st_nlink == 1)
+        return false;
+    AUTO(members_free) member_list members = list_members(shelf);
+    VECTOR_EACH (member, &members) {
+        if (stat(member->path, &other) == 0 && other.st_ino == file.st_ino)
+            return true;
+    }
+    return false;
+}
+
 /* Closes it, and returns whether it holds anything. An empty one is deleted. One that cannot be
  * opened is left for its owner, who may be on another host. */
-static bool salvage(const char *draft)
+static bool salvage(const struct shelf *shelf, const char *draft)
 {
+    if (is_published(shelf, draft)) {
+        unlink(draft);
+        return false;
+    }
     if (file_is_compressed(draft))
         return true;
     struct output *output;
@@ -240,9 +267,9 @@ void shelf_recover(struct shelf *shelf, slice_list *slices)
             continue;
         AUTO_FREE char *draft = mem_printf("%s%s", shelf->folder, entry->d_name);
         AUTO_FREE char *path = NULL;
-        if (strcmp(ending, draft_endings[DRAFT_PROFILE]) == 0 && salvage(draft))
-            error_free(shelf_publish(shelf, draft, realtime_ns, &path));
-        else if (strcmp(ending, draft_endings[DRAFT_SLICE]) == 0 && salvage(draft))
+        if (strcmp(ending, draft_endings[DRAFT_PROFILE]) == 0 && salvage(shelf, draft))
+            error_free(publish(shelf, draft, realtime_ns, &path));
+        else if (strcmp(ending, draft_endings[DRAFT_SLICE]) == 0 && salvage(shelf, draft))
             vector_push(slices, {.path = TAKE(draft)});
     }
     if (count >= 0)
