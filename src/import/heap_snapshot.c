@@ -4,6 +4,7 @@
 
 const char *const heap_snapshot_types[HEAP_SNAPSHOT_VALUES] = {"alloc_objects", "alloc_space",
                                                                "inuse_objects", "inuse_space"};
+const char *const heap_snapshot_units[HEAP_SNAPSHOT_VALUES] = {"count", "bytes", "count", "bytes"};
 
 struct heap_snapshot heap_snapshot_start(struct catalog *catalog, uint32_t process_id)
 {

@@ -14,6 +14,7 @@ enum heap_snapshot_value {
 
 /* What pprof and jeprof call them. */
 extern const char *const heap_snapshot_types[HEAP_SNAPSHOT_VALUES];
+extern const char *const heap_snapshot_units[HEAP_SNAPSHOT_VALUES];
 
 struct heap_snapshot {
     struct catalog *catalog;

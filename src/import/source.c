@@ -23,7 +23,7 @@ extern const struct importer perfetto_importer, chrome_importer;
 extern const struct importer perf_data_importer, perf_script_importer;
 extern const struct importer pprof_importer, speedscope_importer, jemalloc_importer,
     folded_importer;
-extern const struct importer gperftools_cpu_importer, gperftools_heap_importer;
+extern const struct importer gperftools_cpu_importer, gperftools_heap_importer, go_text_importer;
 
 const struct importer *const importers[] = {
     &vendor_database_importer,
@@ -36,6 +36,7 @@ const struct importer *const importers[] = {
     &speedscope_importer,
     &chrome_importer,
     &jemalloc_importer,
+    &go_text_importer, /* its heaps start as those of gperftools do */
     &gperftools_heap_importer,
     &gperftools_cpu_importer,
     &perfetto_importer,

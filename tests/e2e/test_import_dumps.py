@@ -88,6 +88,6 @@ def test_a_cpu_profile_of_any_machine(tmp_path, layout):
 def test_what_is_no_dump_is_refused_with_its_cause(tmp_path):
     for content, cause in [
         (cpu_profile("<Q", 1, 2**60), "byte 40"),
-        ("heap profile: 1: 2 [3: 4] @ heap/1048576\n", "without debug=1"),
+        ("heap profile: 1: 2 [3: 4] @ other/1048576\n", "line 1"),
     ]:
         assert cause in tare("report", saved(tmp_path, content), status=1).stderr

@@ -114,6 +114,35 @@ def test_gos_heap_profile_is_a_heap(go_folder):
     assert "one moment of a heap" in tare("report", "heap", path).stdout
 
 
+@pytest.mark.parametrize(
+    ("name", "metrics", "function"),
+    [
+        ("allocs", ["alloc_objects", "alloc_space", "inuse_objects", "inuse_space"], "main.keep"),
+        ("block", ["contentions", "delay"], "main.meet"),
+        ("goroutine", ["goroutine"], "main.meet.func1"),
+    ],
+)
+def test_gos_text_reads_as_its_binary_twin(go_folder, name, metrics, function):
+    text, twin = go_folder / f"{name}.txt", go_folder / f"{name}.twin.pb.gz"
+    for metric in metrics:
+        ours, theirs = (
+            {row["function"]: row["total"] for row in top(path, "--metric", metric)}.get(function)
+            for path in (text, twin)
+        )
+        assert ours == pytest.approx(theirs, abs=1), metric
+    assert query(text, SKIPPED) == [(0,)]
+
+
+def test_gos_text_has_labels_and_lines_and_may_be_cut(go_folder, tmp_path):
+    path = go_folder / "goroutine.txt"
+    (stack,) = stacks(path, "--label", 'tenant="c"', "--label", "zone=d")
+    assert stack[0] == "main.meet.func1"
+    assert "writeBothWays(name)" in tare("report", "source", "main.main", path).stdout
+    cut = saved(tmp_path, path.read_text()[:-9])
+    assert 0 < stacks(cut).total() < stacks(path).total()
+    assert "cut short" in tare("report", cut).stderr
+
+
 TYPES = ["delay/milliseconds", "objects/count", "objects/bytes"]
 SAMPLES = [
     (["main", "parse>peek>byte"], [1500, 1, 8], ("user", "ann"), ("size", 0)),
@@ -278,6 +307,7 @@ TEXTS = {
     "folded": "main;é 2\nmain 1\n",
     "jemalloc": JEMALLOC,
     "gperftools": GPERFTOOLS_HEAP,
+    "go": "goroutine profile: total 2\n2 @ 0x11\n#\t0x10\tmain.é+0x1\t\t/a b.go:3\n\n",
     "speedscope": SPEEDSCOPE.decode(),
 }
 

@@ -1,6 +1,7 @@
 #include "fuzz/fuzz_importer.h"
 
 extern const struct importer jemalloc_importer, gperftools_heap_importer, gperftools_cpu_importer;
+extern const struct importer go_text_importer;
 
 static int fuzz_cpu_profile(const uint8_t *data, size_t size)
 {
@@ -13,15 +14,21 @@ static int fuzz_cpu_profile(const uint8_t *data, size_t size)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const char *const starts[] = {
-        "",
-        "heap_v2/9\n@ 0x1 0x2\n t*: 1: 2 [3: 4]\n",
-        "heap profile: 1: 2 [3: 4] @ heapprofile\n1: 2 [3: 4] @ 0x2\n",
-        "1: 2 [3: 4] @ 0x2\nMAPPED_LIBRARIES:\n",
+    static const struct {
+        const struct importer *importer;
+        const char *start;
+    } texts[] = {
+        {&gperftools_heap_importer, ""},
+        {&jemalloc_importer, "heap_v2/9\n@ 0x1 0x2\n t*: 1: 2 [3: 4]\n"},
+        {&gperftools_heap_importer, "heap profile: 1: 2 [3: 4] @ heapprofile\n1: 2 [3: 4] @ 0x2\n"},
+        {&jemalloc_importer, "1: 2 [3: 4] @ 0x2\nMAPPED_LIBRARIES:\n"},
+        {&go_text_importer,
+         "heap profile: 1: 2 [3: 4] @ heap/8\n1: 2 [3: 4] @ 0x2\n#\t0x1\tf+0x1\t"},
+        {&go_text_importer, "--- mutex:\ncycles/second=3\n1 2 @ 0x2\n"},
+        {&go_text_importer, "goroutine profile: total 1\n1 @ 0x2\n# labels: {\"a\":"},
     };
-    size_t kind = size % (COUNT_OF(starts) + 1);
-    if (kind == COUNT_OF(starts))
+    size_t kind = size % (COUNT_OF(texts) + 1);
+    if (kind == COUNT_OF(texts))
         return fuzz_cpu_profile(data, size);
-    return fuzz_importer(kind % 2 ? &jemalloc_importer : &gperftools_heap_importer, starts[kind],
-                         data, size);
+    return fuzz_importer(texts[kind].importer, texts[kind].start, data, size);
 }

@@ -26,17 +26,6 @@ static void reader_free(struct reader *reader)
     map_free(&reader->thread_ids);
 }
 
-/* A block of S bytes is sampled with the chance 1 - exp(-S / interval). */
-static long double unbiased(const struct heap_counts *counts, int value, uint64_t interval)
-{
-    bool is_alloc = value < HEAP_INUSE_OBJECTS;
-    long double blocks = counts->of[is_alloc ? HEAP_ALLOC_OBJECTS : HEAP_INUSE_OBJECTS];
-    long double bytes = counts->of[is_alloc ? HEAP_ALLOC_SPACE : HEAP_INUSE_SPACE];
-    if (interval == 0 || blocks == 0 || bytes == 0)
-        return counts->of[value];
-    return counts->of[value] / -expm1l(-bytes / blocks / interval);
-}
-
 /* jemalloc numbers threads itself, so their ids in the system are not known. */
 static uint32_t thread_of(struct reader *reader, uint64_t number)
 {
@@ -79,7 +68,7 @@ static struct error *add_stack(struct reader *reader, const struct heap_stack *s
                                       stack->first_address, stack->address_count);
     int64_t values[HEAP_SNAPSHOT_VALUES] = {0};
     for (int value = reader->first_value; value < HEAP_SNAPSHOT_VALUES; value++) {
-        long double estimate = unbiased(&stack->counts, value, reader->dump.interval);
+        long double estimate = heap_counts_estimate(&stack->counts, value, reader->dump.interval);
         values[value] = count_scale_weight(&reader->scales[value], estimate);
         TRY(share_out(reader, stack, value, weights_sample(callsite, values[value])));
     }
@@ -95,9 +84,8 @@ static void add_metrics(struct reader *reader)
             reader->first_value = HEAP_ALLOC_OBJECTS;
     }
     for (int value = reader->first_value; value < HEAP_SNAPSHOT_VALUES; value++) {
-        bool is_size = value == HEAP_ALLOC_SPACE || value == HEAP_INUSE_SPACE;
-        reader->metrics[value] = weights_add_metric(reader->job, heap_snapshot_types[value],
-                                                    is_size ? "bytes" : "count");
+        reader->metrics[value] =
+            weights_add_metric(reader->job, heap_snapshot_types[value], heap_snapshot_units[value]);
         reader->scales[value].factor = 1;
     }
     weights_prefer(reader->job, &reader->metrics[HEAP_INUSE_SPACE]);

@@ -1,35 +1,27 @@
 #include "import/dumps/heap_text.h"
 
+#include "base/text.h"
 #include "import/dumps/stacks.h"
 #include "import/dumps/words.h"
+
+#include <math.h>
 
 #define JEMALLOC_HEADER "heap_v2/"
 #define GPERFTOOLS_HEADER "heap profile:"
 
-static bool has_header(const char *start, const char *header)
-{
-    const char *at = start + strspn(start, " \t\r\n");
-    while (*at == '#') {
-        at += strcspn(at, "\r\n");
-        at += strspn(at, " \t\r\n");
-    }
-    return take_word(&at, header);
-}
-
 bool heap_text_is_jemallocs(const char *start, size_t size)
 {
     (void)size;
-    return has_header(start, JEMALLOC_HEADER);
+    return starts_with(after_comments(start), JEMALLOC_HEADER);
 }
 
 bool heap_text_is_gperftools(const char *start, size_t size)
 {
     (void)size;
-    return has_header(start, GPERFTOOLS_HEADER);
+    return starts_with(after_comments(start), GPERFTOOLS_HEADER);
 }
 
-/* "1: 16 [2: 32]" */
-static bool take_counts(const char **at, struct heap_counts *counts)
+bool heap_counts_take(const char **at, struct heap_counts *counts)
 {
     static const struct {
         const char *before;
@@ -45,13 +37,24 @@ static bool take_counts(const char **at, struct heap_counts *counts)
     return take_word(at, "]");
 }
 
+/* A block of S bytes is sampled with the chance 1 - exp(-S / interval). */
+long double heap_counts_estimate(const struct heap_counts *counts, int value, uint64_t interval)
+{
+    bool is_alloc = value < HEAP_INUSE_OBJECTS;
+    long double blocks = counts->of[is_alloc ? HEAP_ALLOC_OBJECTS : HEAP_INUSE_OBJECTS];
+    long double bytes = counts->of[is_alloc ? HEAP_ALLOC_SPACE : HEAP_INUSE_SPACE];
+    if (interval == 0 || blocks == 0 || bytes == 0)
+        return counts->of[value];
+    return counts->of[value] / -expm1l(-bytes / blocks / interval);
+}
+
 /* Before the first stack these are totals, and a thread's may end in its name. */
 static bool read_counts(struct heap_text *dump, const char *at)
 {
     struct heap_share share = {0};
     bool is_of_all = take_word(&at, "*");
     if ((!is_of_all && !take_number(&at, 10, &share.thread)) || !take_word(&at, ":") ||
-        !take_counts(&at, &share.counts))
+        !heap_counts_take(&at, &share.counts))
         return false;
     if (dump->stacks.count == 0) {
         if (!is_of_all && *after_blanks(at))
@@ -98,7 +101,7 @@ static bool read_stack(struct heap_text *dump, const char *at)
 static bool read_counted_stack(struct heap_text *dump, const char *at)
 {
     struct heap_counts counts;
-    if (!take_counts(&at, &counts) || !take_word(&at, "@"))
+    if (!heap_counts_take(&at, &counts) || !take_word(&at, "@"))
         return false;
     bool is_whole = read_stack(dump, at);
     vector_last(&dump->stacks).counts = counts;
@@ -110,7 +113,7 @@ static bool read_counted_stack(struct heap_text *dump, const char *at)
 static bool read_gperftools_header(struct heap_text *dump, const char *at)
 {
     struct heap_counts totals;
-    if (!take_counts(&at, &totals) || !take_word(&at, "@"))
+    if (!heap_counts_take(&at, &totals) || !take_word(&at, "@"))
         return false;
     if (take_word(&at, "heapprofile"))
         return true;
@@ -158,8 +161,7 @@ struct error *heap_text_read(struct import_job *job, struct heap_text *dump)
             return dump_maps_read(job, number, &dump->maps);
         if (take_word(&at, GPERFTOOLS_HEADER)) {
             if (!read_gperftools_header(dump, at))
-                return error_new("%s: line %zu is no header of a known kind of heap profile; if Go "
-                                 "wrote it, ask for it without debug=1",
+                return error_new("%s: line %zu is no header of a known kind of heap profile",
                                  job->input->name, number);
         } else if (!read_line(dump, at)) {
             import_skip(job, "line %zu, which is malformed or out of place", number);

@@ -10,6 +10,11 @@ struct heap_counts {
     uint64_t of[HEAP_SNAPSHOT_VALUES];
 };
 
+/* Takes "1: 16 [2: 32]". */
+bool heap_counts_take(const char **at, struct heap_counts *counts);
+/* One of the values as it would be if every block had been counted. */
+long double heap_counts_estimate(const struct heap_counts *counts, int value, uint64_t interval);
+
 struct heap_share {
     uint64_t thread;
     struct heap_counts counts;

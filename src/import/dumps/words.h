@@ -29,6 +29,17 @@ static inline bool is_blank_or_comment(const char *line)
     return !*line || *line == '#';
 }
 
+/* Where the first line starts that is neither, in a text of many lines. */
+static inline const char *after_comments(const char *text)
+{
+    text += strspn(text, " \t\r\n");
+    while (*text == '#') {
+        text += strcspn(text, "\r\n");
+        text += strspn(text, " \t\r\n");
+    }
+    return text;
+}
+
 static inline bool take_word(const char **at, const char *word)
 {
     const char *start = after_blanks(*at);

@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/pprof"
+	"time"
 )
 
 var sum uint64
@@ -35,6 +36,22 @@ func create(name string) *os.File {
 	return file
 }
 
+// Waits for another goroutine, which stays for good.
+func meet(ctx context.Context) {
+	channel := make(chan int)
+	go func() {
+		time.Sleep(time.Millisecond)
+		channel <- 1
+		select {}
+	}()
+	<-channel
+}
+
+func writeBothWays(name string) {
+	pprof.Lookup(name).WriteTo(create(name+".twin.pb.gz"), 0)
+	pprof.Lookup(name).WriteTo(create(name+".txt"), 1)
+}
+
 func main() {
 	runtime.MemProfileRate = 1
 	kept = make([][]byte, 0, 10)
@@ -46,4 +63,12 @@ func main() {
 	pprof.Do(context.Background(), pprof.Labels("tenant", "a"), spin)
 	pprof.Do(context.Background(), pprof.Labels("tenant", "b"), spin)
 	pprof.StopCPUProfile()
+
+	runtime.SetBlockProfileRate(1)
+	pprof.Do(context.Background(), pprof.Labels("tenant", `"c"`, "zone", "d"), meet)
+	runtime.SetBlockProfileRate(0)
+	runtime.MemProfileRate = 1 << 20 // so that the counts are scaled
+	for _, name := range []string{"allocs", "block", "goroutine"} {
+		writeBothWays(name)
+	}
 }
