@@ -1,6 +1,7 @@
 #include "base/quantity.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -60,7 +61,7 @@ struct quantity format_measure(double value, const char *unit)
         return format_duration(value);
     if (strcmp(unit, "percent") == 0)
         return format_percent(value);
-    if (strncmp(unit, "bytes", strlen("bytes")) == 0)
+    if (starts_with(unit, "bytes"))
         result = format_bytes(llround(value));
     else if (value == floor(value) || fabs(value) >= least_without_decimals)
         result = format_count(llround(value));

@@ -222,10 +222,7 @@ struct error *sorter_add(struct sorter *sorter, int64_t key, const void *bytes, 
     if (used > sorter->memory && load->entries.count > 0)
         TRY(start_spill(sorter));
     size_t offset = load->bytes.count;
-    vector_reserve(&load->bytes, offset + size);
-    if (size > 0)
-        memcpy(load->bytes.items + offset, bytes, size);
-    load->bytes.count += size;
+    vector_append(&load->bytes, bytes, size);
     vector_push(&load->entries, {key, (uint32_t)offset, (uint32_t)size});
     return NULL;
 }

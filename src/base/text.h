@@ -3,10 +3,28 @@
 
 #include <stdbool.h>
 #include <string.h>
+#include <strings.h>
 
 static inline bool starts_with(const char *text, const char *start)
 {
     return strncmp(text, start, strlen(start)) == 0;
+}
+
+static inline bool starts_with_caseless(const char *text, const char *start)
+{
+    return strncasecmp(text, start, strlen(start)) == 0;
+}
+
+/* The rest of a text that starts so, and otherwise NULL. */
+static inline const char *text_after(const char *text, const char *start)
+{
+    return starts_with(text, start) ? text + strlen(start) : NULL;
+}
+
+/* The same, but otherwise all of it. */
+static inline const char *text_without(const char *text, const char *start)
+{
+    return starts_with(text, start) ? text + strlen(start) : text;
 }
 
 static inline bool ends_with(const char *text, size_t length, const char *ending)

@@ -1,5 +1,7 @@
 #include "base/utf8.h"
 
+#include "base/text.h"
+
 #include <string.h>
 
 size_t utf8_decode(const char *text, size_t size, uint32_t *code)
@@ -40,7 +42,7 @@ size_t utf8_encode(uint32_t code, char bytes[UTF8_LONGEST])
 size_t utf8_mark_size(const char *text)
 {
     static const char mark[] = "\xef\xbb\xbf";
-    return strncmp(text, mark, strlen(mark)) == 0 ? strlen(mark) : 0;
+    return starts_with(text, mark) ? strlen(mark) : 0;
 }
 
 size_t utf8_fitting_size(const char *text, size_t most)

@@ -32,6 +32,18 @@ void cleanup_vector(void *vector);
         (vector)->items[(vector)->count++] = pushed_;                                              \
     } while (0)
 
+/* Copies `added_count` items, which lie outside the vector, to its end. */
+#define vector_append(vector, added, added_count)                                                  \
+    do {                                                                                           \
+        const void *added_ = (added);                                                              \
+        size_t added_count_ = (added_count);                                                       \
+        vector_reserve(vector, (vector)->count + added_count_);                                    \
+        if (added_count_ > 0)                                                                      \
+            memcpy((vector)->items + (vector)->count, added_,                                      \
+                   added_count_ * sizeof *(vector)->items);                                        \
+        (vector)->count += added_count_;                                                           \
+    } while (0)
+
 /* Sets the count. Items that this adds are zeroed. */
 #define vector_resize(vector, new_count)                                                           \
     do {                                                                                           \
@@ -59,6 +71,23 @@ void cleanup_vector(void *vector);
 #define VECTOR_EACH(item, vector)                                                                  \
     for (__typeof__(&*(vector)->items) item = (vector)->items;                                     \
          item && item < (vector)->items + (vector)->count; item++)
+// NOLINTEND(bugprone-macro-parentheses)
+
+/* The first place from `first` on at which `is_before`, an expression in `place`, is false, or else
+ * `end`. It must be true up to some place and false from there on. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `place` is the name being declared
+#define BISECT(place, first, end, is_before)                                                       \
+    __extension__({                                                                                \
+        size_t low_ = (first), high_ = (end);                                                      \
+        while (low_ < high_) {                                                                     \
+            size_t place = low_ + (high_ - low_) / 2;                                              \
+            if (is_before)                                                                         \
+                low_ = place + 1;                                                                  \
+            else                                                                                   \
+                high_ = place;                                                                     \
+        }                                                                                          \
+        low_;                                                                                      \
+    })
 // NOLINTEND(bugprone-macro-parentheses)
 
 /* -1, 0 or 1, for comparison functions. */

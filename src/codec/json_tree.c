@@ -202,10 +202,8 @@ static const char *scan_root(struct scan *scan, const char *at)
 {
     struct json_tree *tree = scan->tree;
     tree->nodes.count = 0;
-    if (tree->keys.total > 0) {
+    if (tree->keys.total > 0)
         arena_free(&tree->keys);
-        tree->keys = (struct arena){0};
-    }
     return scan_value(scan, at, add_node(tree));
 }
 

@@ -91,14 +91,6 @@ static void put_tag(struct proto_writer *writer, uint32_t number, enum proto_wir
     proto_put_varint(writer, (uint64_t)number << 3 | wire);
 }
 
-static void put_raw(struct proto_writer *writer, const void *bytes, size_t size)
-{
-    vector_reserve(writer, writer->count + size);
-    if (size > 0)
-        memcpy(writer->items + writer->count, bytes, size);
-    writer->count += size;
-}
-
 void proto_put_number(struct proto_writer *writer, uint32_t number, uint64_t value)
 {
     put_tag(writer, number, PROTO_VARINT);
@@ -114,20 +106,20 @@ void proto_put_nonzero(struct proto_writer *writer, uint32_t number, uint64_t va
 void proto_put_fixed64(struct proto_writer *writer, uint32_t number, uint64_t value)
 {
     put_tag(writer, number, PROTO_FIXED64);
-    put_raw(writer, &value, sizeof value);
+    vector_append(writer, &value, sizeof value);
 }
 
 void proto_put_double(struct proto_writer *writer, uint32_t number, double value)
 {
     put_tag(writer, number, PROTO_FIXED64);
-    put_raw(writer, &value, sizeof value);
+    vector_append(writer, &value, sizeof value);
 }
 
 void proto_put_bytes(struct proto_writer *writer, uint32_t number, const void *bytes, size_t size)
 {
     put_tag(writer, number, PROTO_BYTES);
     proto_put_varint(writer, size);
-    put_raw(writer, bytes, size);
+    vector_append(writer, bytes, size);
 }
 
 void proto_put_text(struct proto_writer *writer, uint32_t number, const char *text)

@@ -96,6 +96,19 @@ struct proto_numbers {
 bool proto_append_numbers(struct proto_numbers *numbers, const struct proto_field *field,
                           enum proto_wire packed_as);
 
+/* Reads a message whose fields are not repeated into `fields`, by number. Those that are absent
+ * stay all zeroes. False if it is malformed. */
+static inline bool proto_read_fields(struct cursor message, struct proto_field *fields,
+                                     size_t count)
+{
+    memset(fields, 0, count * sizeof *fields);
+    PROTO_EACH (field, &message) {
+        if (field.number < count)
+            fields[field.number] = field;
+    }
+    return !message.failed;
+}
+
 /* The last field of that number; all zeroes if there is none. */
 struct proto_field proto_find(struct cursor message, uint32_t number);
 

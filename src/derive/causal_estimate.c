@@ -122,14 +122,8 @@ static const struct reference *nearest_reference(const struct estimator *estimat
 {
     const struct reference *all = estimator->references.items, *best = NULL;
     struct reference wanted = {to->point, to->run, speedup, to->round, {.time = 0}};
-    size_t low = 0, high = estimator->references.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (compare_references(&all[middle], &wanted) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low =
+        BISECT(i, 0, estimator->references.count, compare_references(&all[i], &wanted) < 0);
     double least_distance = INFINITY;
     for (size_t i = low ? low - 1 : 0; i <= low && i < estimator->references.count; i++) {
         double distance = fabs((double)all[i].round - (double)to->round);

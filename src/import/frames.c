@@ -13,17 +13,9 @@ void frames_free(struct import_frames *frames)
     vector_free(&frames->last_callsites);
 }
 
-static void add_to_key(struct import_frames *frames, const void *bytes, size_t size)
-{
-    vector_reserve(&frames->key, frames->key.count + size);
-    if (size > 0)
-        memcpy(frames->key.items + frames->key.count, bytes, size);
-    frames->key.count += size;
-}
-
 static void add_text_to_key(struct import_frames *frames, const char *text)
 {
-    add_to_key(frames, text ? text : "", text ? strlen(text) + 1 : 1);
+    vector_append(&frames->key, text ? text : "", text ? strlen(text) + 1 : 1);
 }
 
 static uint32_t intern_key(struct import_frames *frames, struct interner *keys, bool *is_new)
@@ -37,8 +29,8 @@ uint32_t frames_mapping(struct import_frames *frames, struct mapping_row mapping
 {
     add_text_to_key(frames, mapping.path);
     add_text_to_key(frames, mapping.build_id);
-    add_to_key(frames, &mapping.exact_offset, sizeof mapping.exact_offset);
-    add_to_key(frames, &mapping.load_bias, sizeof mapping.load_bias);
+    vector_append(&frames->key, &mapping.exact_offset, sizeof mapping.exact_offset);
+    vector_append(&frames->key, &mapping.load_bias, sizeof mapping.load_bias);
     bool is_new;
     uint32_t number = intern_key(frames, &frames->mappings, &is_new);
     if (is_new)
@@ -78,12 +70,12 @@ uint32_t frames_intern(struct import_frames *frames, const struct named_frame *f
 {
     const uint64_t numbers[] = {map_pair(frame->mapping_id, (uint32_t)frame->name_size),
                                 frame->rel_pc};
-    add_to_key(frames, numbers, sizeof numbers);
-    add_to_key(frames, frame->name, frame->name_size);
+    vector_append(&frames->key, numbers, sizeof numbers);
+    vector_append(&frames->key, frame->name, frame->name_size);
     for (size_t i = 0; i < frame->symbol_count; i++) {
         add_text_to_key(frames, frame->symbols[i].name);
         add_text_to_key(frames, frame->symbols[i].file);
-        add_to_key(frames, &frame->symbols[i].line, sizeof frame->symbols[i].line);
+        vector_append(&frames->key, &frame->symbols[i].line, sizeof frame->symbols[i].line);
     }
     bool is_new;
     uint32_t number = intern_key(frames, &frames->frames, &is_new);

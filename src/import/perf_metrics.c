@@ -1,6 +1,7 @@
 #include "import/perf_metrics.h"
 
 #include "base/interner.h"
+#include "base/text.h"
 
 bool perf_event_is_clock(const char *event)
 {
@@ -29,7 +30,7 @@ static size_t bare_size(const char *event)
     static const char *const settings[] = {"/period=", "/freq=", "/call-graph="};
     const char *slash = strchr(event, '/'), *colon = strrchr(event, ':');
     for (size_t i = 0; slash && slash > event && i < COUNT_OF(settings); i++) {
-        if (strncmp(slash, settings[i], strlen(settings[i])) == 0 && !strstr(slash, "event="))
+        if (starts_with(slash, settings[i]) && !strstr(slash, "event="))
             return (size_t)(slash - event);
     }
     bool has_modifiers = colon && colon > event && !colon[1 + strspn(colon + 1, "ukhpPGHSDIWe")];

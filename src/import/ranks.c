@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/ranges.h"
+#include "base/text.h"
 #include "import/resources.h"
 #include "import/source.h"
 
@@ -13,7 +14,7 @@ enum { MOST_RANK_DIGITS = 7, MOST_FOLDERS_UP = 3 };
 /* "rank3", "Rank_3", "rank-03" */
 static int64_t rank_at(const char *text)
 {
-    if (strncasecmp(text, "rank", strlen("rank")) != 0)
+    if (!starts_with_caseless(text, "rank"))
         return NO_NUMBER;
     text += strlen("rank");
     text += *text == '-' || *text == '_';

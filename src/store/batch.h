@@ -52,6 +52,17 @@ struct thread_row {
     const char *name;
 };
 
+/* Rows without an id yet, of tasks whose starts and ends are not known. */
+static inline struct process_row untimed_process(int64_t pid, const char *name)
+{
+    return (struct process_row){NO_ID, NO_ID, pid, NO_NUMBER, NO_NUMBER, NO_NUMBER, name, NULL};
+}
+
+static inline struct thread_row untimed_thread(uint32_t process_id, int64_t tid, const char *name)
+{
+    return (struct thread_row){NO_ID, process_id, tid, NO_NUMBER, NO_NUMBER, name};
+}
+
 struct mapping_row {
     uint32_t id;
     const char *path, *build_id;

@@ -1,5 +1,6 @@
 #include "store/smaps.h"
 
+#include "base/text.h"
 #include "store/resources.h"
 
 /* 256 TiB. No sum of as many such figures as fit in memory overflows. */
@@ -57,7 +58,7 @@ enum memory_kind smaps_kind_by_name(const struct smaps_row *row)
         {"[vdso]", MEMORY_FILE},
     };
     for (size_t i = 0; row->path && i < COUNT_OF(names); i++) {
-        if (strncmp(row->path, names[i].start, strlen(names[i].start)) == 0)
+        if (starts_with(row->path, names[i].start))
             return names[i].kind;
     }
     return row->protection & SMAPS_SHARED ? MEMORY_SHARED : MEMORY_ANONYMOUS;

@@ -112,14 +112,14 @@ static int bind_text(sqlite3_stmt *statement, int parameter, const char *text)
 {
     AUTO_VECTOR VECTOR(char) valid = {0};
     size_t size = strlen(text);
-    vector_reserve(&valid, size * strlen(UTF8_REPLACEMENT) + 1);
+    vector_reserve(&valid, size + 1);
     for (size_t at = 0; at < size;) {
         uint32_t code;
         size_t length = utf8_decode(text + at, size - at, &code);
-        const char *bytes = code == UTF8_INVALID ? UTF8_REPLACEMENT : text + at;
-        size_t kept = code == UTF8_INVALID ? strlen(UTF8_REPLACEMENT) : length;
-        memcpy(valid.items + valid.count, bytes, kept);
-        valid.count += kept;
+        if (code == UTF8_INVALID)
+            vector_append(&valid, UTF8_REPLACEMENT, strlen(UTF8_REPLACEMENT));
+        else
+            vector_append(&valid, text + at, length);
         at += length;
     }
     return sqlite3_bind_text64(statement, parameter, valid.items, valid.count, SQLITE_TRANSIENT,
@@ -159,9 +159,7 @@ struct error *statements_feed(struct statements *statements, enum statement_id i
     TRY(prepare(statements, id));
     struct feed *feed = &statements->feeds[id];
     feed->width = count;
-    vector_reserve(&feed->numbers, feed->numbers.count + count);
-    memcpy(feed->numbers.items + feed->numbers.count, numbers, count * sizeof *numbers);
-    feed->numbers.count += count;
+    vector_append(&feed->numbers, numbers, count);
     bool is_full = feed->numbers.count >= MOST_WAITING_NUMBERS;
     return is_full ? feed_run(feed, statements->prepared[id]) : NULL;
 }

@@ -84,9 +84,7 @@ void timeline_add_bulk_row(struct catalog *catalog, const struct bulk_table *tab
     if (place == rows->bulk.count)
         vector_push(&rows->bulk, {.table = table});
     struct bulk_rows *bulk = &rows->bulk.items[place];
-    vector_reserve(&bulk->numbers, bulk->numbers.count + width);
-    memcpy(bulk->numbers.items + bulk->numbers.count, numbers, width * sizeof *numbers);
-    bulk->numbers.count += width;
+    vector_append(&bulk->numbers, numbers, width);
     rows->bulk_count++;
 }
 

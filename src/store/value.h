@@ -9,6 +9,18 @@
 #define NO_ID UINT32_MAX
 #define NO_NUMBER INT64_MIN
 
+static inline int64_t number_or(int64_t number, int64_t otherwise)
+{
+    return number == NO_NUMBER ? otherwise : number;
+}
+
+/* It stops at the ends of the range. */
+static inline int64_t saturated_sum(int64_t a, int64_t b)
+{
+    int64_t sum;
+    return !__builtin_add_overflow(a, b, &sum) ? sum : a < 0 ? INT64_MIN : INT64_MAX;
+}
+
 /* What a label's value stands for, where its type does not say. See the view `args`. */
 enum value_flavor { FLAVOR_PLAIN, FLAVOR_BOOL, FLAVOR_UNSIGNED, FLAVOR_POINTER, FLAVOR_JSON };
 

@@ -34,14 +34,7 @@ static const struct pause *find_giver(const struct builder *builder, const struc
     enum { MOST_TRIED = 64 };
     const struct pause *pauses = builder->pauses.items;
     const struct pause latest = {.rank = pause->rank, .start_ts = pause->end_ts};
-    size_t low = 0, high = builder->pauses.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (compare_pauses(&pauses[middle], &latest) <= 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = BISECT(i, 0, builder->pauses.count, compare_pauses(&pauses[i], &latest) <= 0);
     for (size_t tried = 0; tried < MOST_TRIED && low-- > 0; tried++) {
         const struct pause *other = &pauses[low];
         if (other->rank != pause->rank || other->start_ts <= pause->start_ts)

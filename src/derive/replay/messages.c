@@ -43,8 +43,8 @@ static uint64_t start_key(uint32_t rank, int64_t ts)
 static void index_calls(struct exchange *exchange)
 {
     const struct builder *builder = exchange->builder;
-    exchange->ready = mem_alloc(builder->calls.count + 1, sizeof *exchange->ready);
-    exchange->ends_phase = mem_alloc(builder->calls.count + 1, sizeof *exchange->ends_phase);
+    exchange->ready = mem_alloc(builder->calls.count, sizeof *exchange->ready);
+    exchange->ends_phase = mem_alloc(builder->calls.count, sizeof *exchange->ends_phase);
     for (uint32_t i = 0; i < builder->calls.count; i++) {
         const struct call *call = &builder->calls.items[i];
         uint64_t key = start_key(node_rank(builder, call->start), node_ts(builder, call->start));
@@ -127,14 +127,7 @@ static bool needs_all(const struct builder *builder, const struct message *messa
 /* The last part that was posted while the call was waiting, which may be why it was. */
 static uint32_t seen_cause(const struct gathering *gathering, int64_t start, int64_t end)
 {
-    size_t low = 0, high = gathering->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (gathering->parts[middle].posted_ts <= end)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = BISECT(i, 0, gathering->count, gathering->parts[i].posted_ts <= end);
     return low > 0 && gathering->parts[low - 1].posted_ts > start ? gathering->parts[low - 1].post
                                                                   : NO_ID;
 }

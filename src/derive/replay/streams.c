@@ -135,14 +135,9 @@ void streams_likely(const struct builder *builder, uint32_t rank, int64_t ts,
     struct stream *streams = builder->streams.items;
     for (likely->count = 0; likely->count < own->busiest_count; likely->count++)
         likely->items[likely->count] = &streams[own->busiest[likely->count]];
-    size_t low = own->first, high = own->end;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (node_ts(builder, builder->tasks.items[streams[middle].tasks.items[0]].start) <= ts)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low =
+        BISECT(i, own->first, own->end,
+               node_ts(builder, builder->tasks.items[streams[i].tasks.items[0]].start) <= ts);
     while (low-- > own->first && likely->count < COUNT_OF(likely->items)) {
         if (!streams[low].is_busiest)
             likely->items[likely->count++] = &streams[low];
@@ -187,16 +182,10 @@ struct error *streams_load(struct builder *builder)
 size_t stream_progress(const struct builder *builder, const struct stream *stream,
                        int64_t issued_by, int64_t done_by)
 {
-    size_t low = 0, high = stream->tasks.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        const struct task *task = &builder->tasks.items[stream->tasks.items[middle]];
-        if (task->issued_so_far <= issued_by && task->done_so_far <= done_by)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const struct task *tasks = builder->tasks.items;
+    const uint32_t *own = stream->tasks.items;
+    return BISECT(i, 0, stream->tasks.count,
+                  tasks[own[i]].issued_so_far <= issued_by && tasks[own[i]].done_so_far <= done_by);
 }
 
 const struct task *stream_last_done(const struct builder *builder, const struct stream *stream,

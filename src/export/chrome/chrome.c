@@ -1,5 +1,6 @@
 /* Chrome's trace event JSON. It has no tracks but threads, so other tiers get made-up ones. */
 #include "analysis/call_tree.h"
+#include "base/text.h"
 #include "codec/json_writer.h"
 #include "export/trace/samples.h"
 #include "export/trace/spans.h"
@@ -61,8 +62,7 @@ static void put_value(void *json, const char *key, struct value value)
 /* The import puts the same before the keys of "args". */
 static void put_label(void *json, const char *key, struct value value)
 {
-    static const char prefix[] = "args.";
-    put_value(json, strncmp(key, prefix, strlen(prefix)) == 0 ? key + strlen(prefix) : key, value);
+    put_value(json, text_without(key, "args."), value);
 }
 
 struct task {

@@ -18,13 +18,6 @@ static void folding_free(struct folding *folding)
     call_tree_free(&folding->tree);
 }
 
-static void append(text_buffer *text, const char *bytes, size_t size)
-{
-    vector_reserve(text, text->count + size);
-    memcpy(text->items + text->count, bytes, size);
-    text->count += size;
-}
-
 /* The format has no escapes, so what would end a name or a line is replaced. */
 static uint32_t intern_safe_name(struct interner *names, const char *name)
 {
@@ -33,11 +26,11 @@ static uint32_t intern_safe_name(struct interner *names, const char *name)
         uint32_t code;
         length = utf8_decode(name, left, &code);
         if (code == UTF8_INVALID)
-            append(&safe, UTF8_REPLACEMENT, strlen(UTF8_REPLACEMENT));
+            vector_append(&safe, UTF8_REPLACEMENT, strlen(UTF8_REPLACEMENT));
         else if (code == ';' || unicode_is_control(code))
-            append(&safe, code == ';' ? ":" : "_", 1);
+            vector_append(&safe, code == ';' ? ":" : "_", 1);
         else
-            append(&safe, name, length);
+            vector_append(&safe, name, length);
     }
     return intern_bytes(names, safe.items, safe.count, NULL);
 }
@@ -74,13 +67,13 @@ static struct error *write_folded(const struct export_job *job)
             stack.count -= name->size + 1;
             continue;
         }
-        append(&stack, name->bytes, name->size);
+        vector_append(&stack, name->bytes, name->size);
         if (tree->self[walk.node]) {
             fwrite(stack.items, 1, stack.count, job->out);
             fprintf(job->out, " %s\n",
                     format_plain_weight(job->selection->metric->unit, tree->self[walk.node]).text);
         }
-        append(&stack, ";", 1);
+        vector_append(&stack, ";", 1);
     }
     return NULL;
 }

@@ -190,7 +190,7 @@ static struct error *write_graph(struct packets *packets, sqlite3_stmt *row)
         .packets = packets,
         .id = sqlite3_column_int64(row, GRAPH_ID),
         .pid = process->pid,
-        .ts = trace_add_time(sqlite3_column_int64(row, GRAPH_TS), process->clock_offset),
+        .ts = saturated_sum(sqlite3_column_int64(row, GRAPH_TS), process->clock_offset),
         .is_native = sqlite3_column_int(row, GRAPH_IS_NATIVE)};
     if (!process->passes || !trace_covers(&packets->scope, dump.ts))
         return NULL;

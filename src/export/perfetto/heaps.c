@@ -90,7 +90,7 @@ static struct error *put_change(struct dumps *dumps, sqlite3_stmt *row)
     TRY(column_optional_id(row, CALLSITE, "callsite",
                            callsites_count(&packets->scope.job->snapshot->callsites) - 1,
                            &callsite));
-    int64_t ts = trace_add_time(sqlite3_column_int64(row, TS), process->clock_offset);
+    int64_t ts = saturated_sum(sqlite3_column_int64(row, TS), process->clock_offset);
     const char *name = sql_column_text(row, NAME);
     if (!name || !process->passes || !trace_covers(&packets->scope, ts))
         return NULL;

@@ -1,4 +1,5 @@
 /* A whole profile as a Perfetto trace. */
+#include "base/text.h"
 #include "export/perfetto/parts.h"
 #include "export/resources.h"
 
@@ -33,7 +34,7 @@ static void put_process(struct packets *packets, const struct trace_process *pro
     /* The first word names the process. */
     proto_put_text(out, CMDLINE, process->name);
     const char *arguments = process->name && process->cmdline ? process->cmdline : "";
-    if (process->name && strncmp(arguments, process->name, strlen(process->name)) == 0)
+    if (process->name && starts_with(arguments, process->name))
         arguments += strlen(process->name);
     arguments = strchr(arguments, ' ');
     proto_put_text(out, CMDLINE, arguments ? arguments + 1 : NULL);

@@ -32,7 +32,7 @@ struct error *export_perfetto_smaps(struct packets *packets)
         const struct trace_process *process;
         TRY(packets_column_process(packets, row, PROCESS, &process));
         snapshot = sqlite3_column_int64(row, SNAPSHOT);
-        ts = trace_add_time(sqlite3_column_int64(row, TS), process->clock_offset);
+        ts = saturated_sum(sqlite3_column_int64(row, TS), process->clock_offset);
         if (!process->passes || !trace_covers(&packets->scope, ts))
             continue;
         if (out->count == 0)

@@ -88,10 +88,10 @@ struct error *trace_visit_samples(struct trace_scope *scope, const struct metric
             continue;
         if (sample.ts != NO_NUMBER) {
             sample.ts =
-                trace_add_time(sample.ts, job->snapshot->threads.items[sample.thread].clock_offset);
+                saturated_sum(sample.ts, job->snapshot->threads.items[sample.thread].clock_offset);
         } else {
             sample.ts = made_up_ts;
-            made_up_ts = trace_add_time(made_up_ts, made_up_length(metric, sample.weight));
+            made_up_ts = saturated_sum(made_up_ts, made_up_length(metric, sample.weight));
         }
         if (trace_covers(scope, sample.ts))
             TRY(visit(context, &sample));

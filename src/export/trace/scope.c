@@ -1,5 +1,6 @@
 #include "export/trace/scope.h"
 
+#include "base/text.h"
 #include "derive/resources.h"
 #include "export/resources.h"
 
@@ -22,14 +23,6 @@ static int64_t claim_id(struct trace_scope *scope, enum id_kind kind, int64_t id
         id = trace_spare_id(scope);
     map_insert(&scope->used_ids[kind], (uint64_t)id, NULL);
     return id;
-}
-
-int64_t trace_add_time(int64_t ts, int64_t more)
-{
-    int64_t sum;
-    if (__builtin_add_overflow(ts, more, &sum))
-        return more > 0 ? INT64_MAX : INT64_MIN;
-    return sum;
 }
 
 static const char *keep_text(struct trace_scope *scope, sqlite3_stmt *row, int column)
@@ -167,8 +160,8 @@ struct error *trace_scope_load(const struct export_job *job, struct trace_scope 
     TRY(filter_threads(job->snapshot, job->filter, &thread_passes));
     TRY(sql_integer(scope->db, derive_start_time_sql, &scope->start_ts));
     if (job->filter->has_range) {
-        scope->first_ts = trace_add_time(scope->start_ts, job->filter->since_ns);
-        scope->last_ts = trace_add_time(scope->start_ts, job->filter->until_ns - 1);
+        scope->first_ts = saturated_sum(scope->start_ts, job->filter->since_ns);
+        scope->last_ts = saturated_sum(scope->start_ts, job->filter->until_ns - 1);
     }
     TRY(load_processes(scope, !thread_passes));
     load_threads(scope, thread_passes);
@@ -225,7 +218,6 @@ struct error *trace_visit_labels(struct trace_scope *scope, int64_t set_id,
                                  trace_label_visitor *visit, void *context)
 {
     /* Perfetto puts this before each key that it reads. */
-    static const char prefix[] = "debug.";
     if (set_id == NO_NUMBER)
         return NULL;
     sqlite3_stmt *row = scope->find_labels;
@@ -235,7 +227,7 @@ struct error *trace_visit_labels(struct trace_scope *scope, int64_t set_id,
         const char *key = sql_column_text(row, 0);
         if (!key || sqlite3_column_type(row, 1) == SQLITE_NULL)
             continue;
-        key += strncmp(key, prefix, strlen(prefix)) == 0 ? strlen(prefix) : 0;
+        key = text_without(key, "debug.");
         struct value value = column_value(row, 1);
         value.flavor = (uint8_t)sqlite3_column_int(row, 2);
         visit(context, key, value);
@@ -253,7 +245,7 @@ struct error *trace_visit_readings(struct trace_scope *scope, trace_reading_visi
         uint32_t id;
         TRY(column_id(row, 0, "lane", scope->lanes.count, &id));
         const struct trace_lane *lane = &scope->lanes.items[id];
-        int64_t ts = trace_add_time(sqlite3_column_int64(row, 1), lane->clock_offset);
+        int64_t ts = saturated_sum(sqlite3_column_int64(row, 1), lane->clock_offset);
         struct value value = column_value(row, 2);
         if (lane->is_counter && lane->passes && trace_covers(scope, ts) && !value.text)
             visit(context, id, ts, value);

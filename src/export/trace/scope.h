@@ -52,9 +52,6 @@ void trace_scope_free(struct trace_scope *scope);
 /* A number that is no pid or tid of the trace. */
 int64_t trace_spare_id(struct trace_scope *scope);
 
-/* A sum of times, which stops at the ends of their range. */
-int64_t trace_add_time(int64_t ts, int64_t more);
-
 static inline bool trace_covers(const struct trace_scope *scope, int64_t ts)
 {
     return ts >= scope->first_ts && ts <= scope->last_ts;

@@ -120,7 +120,7 @@ static struct error *visit_span(struct walk *walk, sqlite3_stmt *row)
                              .end = INT64_MAX,
                              .depth = sqlite3_column_int64(row, DEPTH)};
     if (span.dur >= 0)
-        open.end = trace_add_time(span.ts, span.dur);
+        open.end = saturated_sum(span.ts, span.dur);
     /* One that ends with time itself never does. */
     if (open.end == INT64_MAX)
         span.dur = -1;

@@ -2,6 +2,7 @@
  * asked for them. MEMORY_RECORD has the totals after each event, those of older blocks too.
  * NPU_OP_MEM is about the graph engine, which has an allocator of its own. */
 #include "base/sorter.h"
+#include "base/text.h"
 #include "import/ascend/file.h"
 
 enum { SORTER_MEMORY = 8 << 20 };
@@ -79,14 +80,13 @@ static struct map read_engine_names(struct ascend_file *file)
 
 static struct error *sort_blocks(struct ascend_file *file, struct sorter *events)
 {
-    static const char engine_prefix[] = "cann::";
     AUTO(map_free) struct map engine_names = read_engine_names(file);
     AUTO(rows_close)
     struct rows rows =
         rows_open(file->database, "OP_MEMORY", block_columns, COUNT_OF(block_columns));
     while (rows_next(&rows)) {
         const char *name = ascend_string(file, rows_number(&rows, NAME));
-        if (strncmp(name, engine_prefix, strlen(engine_prefix)) == 0 ||
+        if (starts_with(name, "cann::") ||
             map_find(&engine_names, (uint64_t)rows_number(&rows, NAME)))
             continue;
         TRY(sort_block_event(file, &rows, ALLOCATED_AT, events));

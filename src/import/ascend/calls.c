@@ -1,4 +1,5 @@
 /* The host's side: the framework's calls, the runtime's, marks and OS calls. */
+#include "base/text.h"
 #include "import/ascend/kept.h"
 
 #include <ctype.h>
@@ -101,7 +102,6 @@ static void add_links(struct framework *framework, enum call_role role)
 
 static enum call_role role_of(struct ascend_file *file, const struct rows *rows)
 {
-    static const char step[] = "ProfilerStep#";
     switch (rows_number(rows, OPERATOR_TYPE)) {
     case TYPE_QUEUE:
         return ROLE_QUEUE;
@@ -110,7 +110,7 @@ static enum call_role role_of(struct ascend_file *file, const struct rows *rows)
     case TYPE_MARK:
         return ROLE_ANNOTATION;
     default:
-        if (strncmp(ascend_string(file, rows_number(rows, CALL_NAME)), step, strlen(step)) == 0)
+        if (starts_with(ascend_string(file, rows_number(rows, CALL_NAME)), TRACE_STEP_PREFIX))
             return ROLE_ANNOTATION;
         return ROLE_OPERATOR;
     }

@@ -1,5 +1,6 @@
 /* Collectives, and their steps. */
 #include "import/ascend/kept.h"
+#include "import/devices/data_types.h"
 
 #include <inttypes.h>
 
@@ -59,15 +60,6 @@ void collectives_add_transfer(struct ascend_file *file, const struct device_work
     trace_add_work(trace, &work);
 }
 
-/* The first number in a type's name is its bits: FP16, BFP16, FP8E4M3. */
-static int64_t bytes_of(int64_t count, const char *type)
-{
-    if (!type || count < 0)
-        return NO_NUMBER;
-    int64_t bits = strtol(type + strcspn(type, "0123456789"), NULL, 10), total;
-    return bits < 8 || __builtin_mul_overflow(count, bits / 8, &total) ? NO_NUMBER : total;
-}
-
 static int64_t peer_of(struct ascend_file *file, const struct rows *rows)
 {
     const char *type = ascend_string(file, rows_number(rows, OP_TYPE));
@@ -95,7 +87,7 @@ int64_t collectives_describe(struct ascend_file *file, const struct rows *rows, 
     collective.peer = peer_of(file, rows);
     trace_collective(file->trace, &collective);
     kept_add_with_span(file, &kept_collectives, rows, start);
-    return bytes_of(collective.input_count, type);
+    return data_type_bytes(type, collective.input_count);
 }
 
 static int64_t device_of(const struct ascend_file *file, const struct rows *rows)

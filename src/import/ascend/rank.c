@@ -1,6 +1,7 @@
 #include "import/ascend/rank.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "codec/json_reader.h"
 #include "store/value.h"
 
@@ -10,12 +11,11 @@ enum { LARGEST_INFO = 1 << 20, MOST_RANK_DIGITS = 9 };
 
 static int64_t number_between(const char *name, const char *prefix, const char *suffix)
 {
-    if (strncmp(name, prefix, strlen(prefix)) != 0)
+    const char *digits = text_after(name, prefix);
+    if (!digits)
         return NO_NUMBER;
-    const char *digits = name + strlen(prefix);
     size_t count = strspn(digits, "0123456789");
-    if (count == 0 || count > MOST_RANK_DIGITS ||
-        strncmp(digits + count, suffix, strlen(suffix)) != 0)
+    if (count == 0 || count > MOST_RANK_DIGITS || !starts_with(digits + count, suffix))
         return NO_NUMBER;
     return strtoll(digits, NULL, 10);
 }

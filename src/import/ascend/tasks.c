@@ -1,4 +1,5 @@
 /* TASK, and the tables that say what each task is. */
+#include "base/text.h"
 #include "import/ascend/kept.h"
 
 #include <strings.h>
@@ -21,11 +22,6 @@ static void tasks_close(struct tasks *tasks)
         rows_close(all[i]);
 }
 
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncasecmp(text, prefix, strlen(prefix)) == 0;
-}
-
 /* The types that the vendor leaves out of the wide window. Kernels are in it by their own right. */
 static bool is_bookkeeping(const char *type)
 {
@@ -44,9 +40,9 @@ static void describe_by_type(struct tasks *tasks, int64_t key, struct device_wor
 {
     const char *type = ascend_string(tasks->file, rows_number(&tasks->rows, TASK_TYPE));
     work->is_bookkeeping = is_bookkeeping(type);
-    if (starts_with(type, "memcpy") || starts_with(type, "memcopy"))
+    if (starts_with_caseless(type, "memcpy") || starts_with_caseless(type, "memcopy"))
         work->form = FORM_COPY;
-    else if (starts_with(type, "memset"))
+    else if (starts_with_caseless(type, "memset"))
         work->form = FORM_FILL;
     else
         return;

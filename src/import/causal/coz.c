@@ -23,7 +23,6 @@ struct coz_import {
 static void forget_samples(struct coz_import *import)
 {
     interner_free(&import->locations);
-    import->locations = (struct interner){0};
     vector_free(&import->counts);
 }
 

@@ -1,5 +1,6 @@
 /* The part of Ascend's trace_view.json that CANN's profiler writes. Its pids are made up, and its
  * events have no category: the names of their processes say what they are. */
+#include "base/text.h"
 #include "import/chrome/reader.h"
 
 #include <inttypes.h>
@@ -51,15 +52,10 @@ static int64_t track_of(struct chrome_reader *reader, const struct place *place)
     }
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncasecmp(text, start, strlen(start)) == 0;
-}
-
 static bool is_kernel_type(const char *type)
 {
-    return starts_with(type, "AI_") || starts_with(type, "MIX_") || starts_with(type, "KERNEL_") ||
-           starts_with(type, "DSA");
+    return starts_with_caseless(type, "AI_") || starts_with_caseless(type, "MIX_") ||
+           starts_with_caseless(type, "KERNEL_") || starts_with_caseless(type, "DSA");
 }
 
 /* A task that is no kernel is called by its type: EVENT_WAIT, SDMA, Notify Wait. */
@@ -70,7 +66,7 @@ static bool is_control_name(const char *name, const char *type)
 
 static void classify_task(const char *name, const char *type, struct device_work *work)
 {
-    if (starts_with(name, "memcpy") || starts_with(name, "memcopy")) {
+    if (starts_with_caseless(name, "memcpy") || starts_with_caseless(name, "memcopy")) {
         work->form = FORM_COPY;
         work->kind = WORK_MEMORY;
     } else if (is_kernel_type(type)) {
@@ -78,7 +74,8 @@ static void classify_task(const char *name, const char *type, struct device_work
         work->kind = WORK_COMPUTE;
     } else {
         work->is_kernel_if_launched = !is_control_name(name, type);
-        work->is_bookkeeping = starts_with(name, "PROFILING_") || strcmp(type, "FFTS_PLUS") == 0;
+        work->is_bookkeeping =
+            starts_with_caseless(name, "PROFILING_") || strcmp(type, "FFTS_PLUS") == 0;
     }
 }
 
@@ -115,7 +112,8 @@ static void add_runtime_call(struct chrome_reader *reader, struct event *event, 
 
 static bool is_transfer(const struct event *event, const struct place *place)
 {
-    return place->name ? starts_with(place->name, "Plane") : event_has(event, ARG_TRANSPORT);
+    return place->name ? starts_with_caseless(place->name, "Plane")
+                       : event_has(event, ARG_TRANSPORT);
 }
 
 bool ascend_add_span(struct chrome_reader *reader, struct event *event)

@@ -1,7 +1,8 @@
 /* Ascend's collectives and their steps. A group has a thread for the former, and the threads that
  * follow it, its planes, have the latter. Only their times tie the two together. */
-#include "import/chrome/data_types.h"
+#include "base/text.h"
 #include "import/chrome/reader.h"
+#include "import/devices/data_types.h"
 
 struct known_collective {
     int64_t pid, tid, ts;
@@ -39,7 +40,7 @@ static int64_t group_in_thread_name(struct chrome_reader *reader, const char *na
 {
     enum { MOST_DIGITS_OF_INDEX = 3 };
     const char *end = name ? strstr(name, " Communication") : NULL;
-    if (!end || strncmp(name, "Group ", strlen("Group ")) != 0)
+    if (!end || !starts_with(name, "Group "))
         return NO_NUMBER;
     name += strlen("Group ");
     if (end - name <= MOST_DIGITS_OF_INDEX)
@@ -99,14 +100,7 @@ static const struct known_collective *last_up_to(const struct hccl *hccl,
                                                  struct known_collective key)
 {
     const struct known_collective *all = hccl->collectives.items;
-    size_t low = 0, high = hccl->collectives.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (compare_collectives(&all[middle], &key) <= 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = BISECT(i, 0, hccl->collectives.count, compare_collectives(&all[i], &key) <= 0);
     return low > 0 && all[low - 1].pid == key.pid ? &all[low - 1] : NULL;
 }
 

@@ -1,4 +1,5 @@
 /* What Kineto records on a GPU. Its pid is the device and its tid the stream. */
+#include "base/text.h"
 #include "import/chrome/reader.h"
 
 #include <inttypes.h>
@@ -9,7 +10,7 @@ static int64_t stream_of(struct chrome_reader *reader, struct event *event)
         return event_take_id(event, ARG_STREAM);
     const struct place *place = event_place(reader, event);
     bool is_word = node_number(event->tid) == NO_NUMBER;
-    if (is_word && place->name && strncmp(place->name, "stream ", strlen("stream ")) == 0)
+    if (is_word && place->name && starts_with(place->name, "stream "))
         return strtoll(place->name + strlen("stream "), NULL, 10);
     return place->tid < 0 ? NO_NUMBER : place->tid;
 }

@@ -1,7 +1,7 @@
 /* NCCL's and RCCL's kernels as collectives. A kernel that lacks the arguments gets those of the
  * call with its "External id": record_param_comms, or an annotation such as "nccl:all_reduce". */
-#include "import/chrome/data_types.h"
 #include "import/chrome/reader.h"
+#include "import/devices/data_types.h"
 #include "wire/collective_names.h"
 
 struct description {

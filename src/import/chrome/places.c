@@ -1,4 +1,5 @@
 /* The processes and threads of events, and the events that name them. */
+#include "base/text.h"
 #include "import/chrome/reader.h"
 
 /* For pids and tids that are words. Linux has none so high. */
@@ -83,7 +84,7 @@ static void name_process(struct chrome_reader *reader, const struct place *place
 static void label_process(struct process *process, const char *label)
 {
     char *end;
-    const char *digits = strncmp(label, "NPU ", strlen("NPU ")) == 0 ? label + strlen("NPU ") : "";
+    const char *digits = starts_with(label, "NPU ") ? label + strlen("NPU ") : "";
     long device = strtol(digits, &end, 10);
     if (end > digits && device >= 0)
         process->device = device;

@@ -7,10 +7,8 @@ enum { MOST_MEMOS = 100000, PILE_MEMORY = 8 << 20 };
 
 int64_t *reader_memo_of_hash(struct chrome_reader *reader, uint64_t hash, bool *is_new)
 {
-    if (reader->memo.count >= MOST_MEMOS) {
+    if (reader->memo.count >= MOST_MEMOS)
         map_free(&reader->memo);
-        reader->memo = (struct map){0};
-    }
     return &map_insert(&reader->memo, hash, is_new)->number;
 }
 

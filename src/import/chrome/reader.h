@@ -62,11 +62,6 @@ struct chrome_reader {
     struct stack_frames *stack_frames;
 };
 
-static inline int64_t number_or(int64_t number, int64_t otherwise)
-{
-    return number == NO_NUMBER ? otherwise : number;
-}
-
 /* reader.c */
 
 /* It lasts until the next call. */

@@ -135,16 +135,15 @@ static int64_t pending_label_set(struct device_trace *trace)
         const union map_value *recalled = hash ? map_find(&trace->recent_label_sets, hash) : NULL;
         return recalled ? recalled->number : NO_NUMBER;
     }
-    if (trace->recent_label_sets.count >= RECENT_LABEL_SETS) {
+    if (trace->recent_label_sets.count >= RECENT_LABEL_SETS)
         map_free(&trace->recent_label_sets);
-        trace->recent_label_sets = (struct map){0};
-    }
     bool is_new;
     hash = hash ? hash : XXH3_64bits(trace->labels.items, trace->labels.count);
     union map_value *set = map_insert(&trace->recent_label_sets, hash, &is_new);
     if (is_new) {
         set->number = trace->label_sets++;
-        put_bytes(begin_record(trace, RECORD_LABELS), trace->labels.items, trace->labels.count);
+        struct proto_writer *record = begin_record(trace, RECORD_LABELS);
+        vector_append(record, trace->labels.items, trace->labels.count);
         end_record(trace, BEFORE_ALL_TIMES);
     }
     return set->number;
@@ -157,7 +156,7 @@ static void add_span(struct device_trace *trace, enum record_tag tag, int64_t ts
     struct proto_writer *record = begin_record(trace, tag);
     put_numbers(record, span, size);
     put_number(record, label_set);
-    put_bytes(record, trace->attachments.items, trace->attachments.count);
+    vector_append(record, trace->attachments.items, trace->attachments.count);
     end_record(trace, ts);
 }
 

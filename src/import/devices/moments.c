@@ -151,7 +151,7 @@ struct error *moments_replay(struct assembly *assembly)
             TRY(end_moment(assembly, &moment));
         moment.ts = ts;
         vector_push(&moment.records, {.offset = moment.bytes.count, .size = record.size});
-        put_bytes(&moment.bytes, record.bytes, record.size);
+        vector_append(&moment.bytes, record.bytes, record.size);
     }
     return error ? error : end_moment(assembly, &moment);
 }

@@ -7,7 +7,7 @@
 void places_begin(struct assembly *assembly)
 {
     struct device_trace *trace = assembly->trace;
-    assembly->tracks = mem_alloc(trace->tracks.count + 1, sizeof *assembly->tracks);
+    assembly->tracks = mem_alloc(trace->tracks.count, sizeof *assembly->tracks);
     for (size_t i = 0; i < trace->devices.count; i++) {
         if (trace->devices.items[i].is_kept)
             place_device(assembly, trace->devices.items[i].number);
@@ -55,13 +55,8 @@ static uint32_t place_process(struct assembly *assembly, int64_t pid)
     union map_value *id = map_insert(&assembly->process_ids, (uint64_t)pid, &is_new);
     if (is_new) {
         const union map_value *name = map_find(&assembly->trace->process_names, (uint64_t)pid);
-        struct process_row row = {.id = NO_ID,
-                                  .parent_id = NO_ID,
-                                  .pid = pid == NO_NUMBER ? 0 : pid,
-                                  .uid = NO_NUMBER,
-                                  .start_ts = NO_NUMBER,
-                                  .end_ts = NO_NUMBER,
-                                  .name = name ? text_of(assembly->trace, name->number) : NULL};
+        struct process_row row = untimed_process(
+            number_or(pid, 0), name ? text_of(assembly->trace, name->number) : NULL);
         catalog_put_process(assembly->catalog, &row);
         id->number = row.id;
     }
@@ -75,12 +70,9 @@ uint32_t place_thread(struct assembly *assembly, int64_t track)
     if (assembly->trace->facts.is_live && facts->key.kind == TRACK_THREAD)
         return (uint32_t)facts->key.number;
     if (*id == CATALOG_NOBODY && facts->key.kind == TRACK_THREAD) {
-        struct thread_row row = {.id = NO_ID,
-                                 .process_id = place_process(assembly, facts->key.pid),
-                                 .tid = facts->key.number == NO_NUMBER ? 0 : facts->key.number,
-                                 .start_ts = NO_NUMBER,
-                                 .end_ts = NO_NUMBER,
-                                 .name = text_of(assembly->trace, facts->name)};
+        struct thread_row row =
+            untimed_thread(place_process(assembly, facts->key.pid), number_or(facts->key.number, 0),
+                           text_of(assembly->trace, facts->name));
         catalog_put_thread(assembly->catalog, &row);
         *id = row.id;
     }

@@ -26,18 +26,9 @@ void clear_numbers(void *numbers, size_t size)
         memcpy((char *)numbers + at, &unknown, sizeof unknown);
 }
 
-void put_bytes(struct proto_writer *record, const void *bytes, size_t size)
-{
-    if (size == 0)
-        return;
-    vector_reserve(record, record->count + size);
-    memcpy(record->items + record->count, bytes, size);
-    record->count += size;
-}
-
 void put_pointer(struct proto_writer *record, const void *pointer)
 {
-    put_bytes(record, &pointer, sizeof pointer);
+    vector_append(record, &pointer, sizeof pointer);
 }
 
 const void *take_pointer(struct cursor *record)
@@ -54,7 +45,7 @@ void put_value(struct proto_writer *record, struct value value)
     put_number(record, value.text ? VALUE_TEXT : value.is_real ? VALUE_REAL : VALUE_NUMBER);
     put_number(record, value.flavor);
     if (value.text)
-        put_bytes(record, value.text, strlen(value.text) + 1);
+        vector_append(record, value.text, strlen(value.text) + 1);
     else
         put_number(record, value.number);
 }

@@ -40,8 +40,6 @@ void put_numbers(struct proto_writer *record, const void *numbers, size_t size);
 void take_numbers(struct cursor *record, void *numbers, size_t size);
 void clear_numbers(void *numbers, size_t size);
 
-void put_bytes(struct proto_writer *record, const void *bytes, size_t size);
-
 /* For what lasts for ever. */
 void put_pointer(struct proto_writer *record, const void *pointer);
 const void *take_pointer(struct cursor *record);

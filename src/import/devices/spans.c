@@ -1,4 +1,5 @@
 /* The first pass: writes spans in order of time, and binds links and allocations to them. */
+#include "base/text.h"
 #include "import/devices/assembly.h"
 #include "import/resources.h"
 
@@ -60,10 +61,9 @@ static struct span_row new_row(struct assembly *assembly, int64_t ts, int64_t du
 
 static int64_t step_number(const char *name)
 {
-    static const char prefix[] = "ProfilerStep#";
-    if (!name || strncmp(name, prefix, strlen(prefix)) != 0)
+    const char *digits = name ? text_after(name, TRACE_STEP_PREFIX) : NULL;
+    if (!digits)
         return NO_NUMBER;
-    const char *digits = name + strlen(prefix);
     char *end;
     errno = 0;
     int64_t number = strtoll(digits, &end, 10);

@@ -28,14 +28,7 @@ void steps_write(struct device_trace *trace, struct catalog *catalog)
 
 int64_t steps_find(const struct device_trace *trace, int64_t ts)
 {
-    size_t low = 0, high = trace->steps.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (trace->steps.items[middle].ts <= ts)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = BISECT(i, 0, trace->steps.count, trace->steps.items[i].ts <= ts);
     if (low == 0)
         return NO_NUMBER;
     const struct job_step *step = &trace->steps.items[low - 1];

@@ -132,7 +132,9 @@ void trace_drop_pending(struct device_trace *trace);
 
 /* Events. One without a time, or with a duration below -1 (never ended), is skipped and counted. */
 
-/* A span named "ProfilerStep#N" is also step N of the job. */
+/* A span with this name and then a number is also that step of the job. */
+#define TRACE_STEP_PREFIX "ProfilerStep#"
+
 struct host_call {
     int64_t track; /* a thread or a process's track */
     int64_t ts, dur;

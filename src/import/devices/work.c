@@ -36,11 +36,6 @@ void work_add_cause(struct assembly *assembly, int64_t span_id, enum link_kind k
     sort_record(assembly, assembly->work, span_id);
 }
 
-static int64_t either(int64_t first, int64_t second)
-{
-    return first == NO_NUMBER ? second : first;
-}
-
 static int64_t gap_before(struct work_pass *pass, uint32_t device_id,
                           const struct device_work *work)
 {
@@ -69,11 +64,11 @@ static struct error *add_sample(struct work_pass *pass, const struct device_work
         if (!assembly->trace->facts.is_live)
             weights_prefer(assembly->job, &pass->metric);
     }
-    uint32_t launch_stack = (uint32_t)either(origin->callsite_id, NO_ID);
+    uint32_t launch_stack = (uint32_t)number_or(origin->callsite_id, NO_ID);
     struct sample_row sample =
         weights_sample(stack_of_work(assembly, launch_stack, work->name), work->dur);
     sample.ts = work->ts;
-    sample.thread_id = (uint32_t)either(origin->thread_id, CATALOG_NOBODY);
+    sample.thread_id = (uint32_t)number_or(origin->thread_id, CATALOG_NOBODY);
     return weights_add(assembly->job, &pass->metric, sample);
 }
 
@@ -101,9 +96,9 @@ static struct error *write_work(struct work_pass *pass, struct caused_work *caus
                           work->is_bookkeeping, work->correlation, work->graph, work->task_type,
                           work->op_type, work->input_shapes, work->input_types, work->bytes,
                           gap_before(pass, device_id, work), launch->span_id, origin->operator_id,
-                          either(caused->causes[LINK_MARKER].span_id, origin->marker_id),
+                          number_or(caused->causes[LINK_MARKER].span_id, origin->marker_id),
                           origin->callsite_id,
-                          steps_find(assembly->trace, either(origin->ts, work->ts))});
+                          steps_find(assembly->trace, number_or(origin->ts, work->ts))});
     if (is_weighed(work))
         TRY(add_sample(pass, work, origin));
     return assembly_check(assembly);

@@ -34,8 +34,7 @@ static uint32_t thread_of(struct reader *reader, uint64_t number)
     if (is_new) {
         AUTO_FREE char *usual = mem_printf("t%" PRIu64, number);
         const char *name = map_pointer(&reader->dump.thread_names, number);
-        struct thread_row row = {NO_ID,     reader->process_id, 0,
-                                 NO_NUMBER, NO_NUMBER,          name ? name : usual};
+        struct thread_row row = untimed_thread(reader->process_id, 0, name ? name : usual);
         catalog_put_thread(reader->job->catalog, &row);
         id->number = row.id;
     }
@@ -102,8 +101,7 @@ static struct error *read_heap_dump(struct import_job *job)
     catalog_number(job->catalog, "period",
                    (int64_t)LEAST(reader.dump.interval, (uint64_t)INT64_MAX));
 
-    struct process_row process = {
-        NO_ID, NO_ID, 0, NO_NUMBER, NO_NUMBER, NO_NUMBER, .name = path_basename(job->input->name)};
+    struct process_row process = untimed_process(0, path_basename(job->input->name));
     catalog_put_process(job->catalog, &process);
     reader.process_id = process.id;
     reader.heap = heap_snapshot_start(job->catalog, process.id);

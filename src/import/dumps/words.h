@@ -3,6 +3,7 @@
 
 #include "base/input.h"
 #include "base/memory.h"
+#include "base/text.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -43,7 +44,7 @@ static inline const char *after_comments(const char *text)
 static inline bool take_word(const char **at, const char *word)
 {
     const char *start = after_blanks(*at);
-    if (strncmp(start, word, strlen(word)) != 0)
+    if (!starts_with(start, word))
         return false;
     *at = start + strlen(word);
     return true;

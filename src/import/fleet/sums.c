@@ -196,18 +196,14 @@ static uint32_t thread_of(struct sums *sums, const struct json_node *row)
         return CATALOG_NOBODY;
     bool is_new;
     uint32_t process_id = CATALOG_NOBODY + 1 + intern_text(&sums->processes, process, &is_new);
+    struct process_row process_row = untimed_process(0, or_null(process));
     if (is_new)
-        catalog_put_process(sums->job->catalog, &(struct process_row){.id = NO_ID,
-                                                                      .parent_id = NO_ID,
-                                                                      .uid = NO_NUMBER,
-                                                                      .start_ts = NO_NUMBER,
-                                                                      .end_ts = NO_NUMBER,
-                                                                      .name = or_null(process)});
+        catalog_put_process(sums->job->catalog, &process_row);
     AUTO_FREE char *key = mem_printf("%u %s", process_id, thread);
     uint32_t thread_id = CATALOG_NOBODY + 1 + intern_text(&sums->threads, key, &is_new);
+    struct thread_row thread_row = untimed_thread(process_id, 0, or_null(thread));
     if (is_new)
-        catalog_put_thread(sums->job->catalog, &(struct thread_row){NO_ID, process_id, 0, NO_NUMBER,
-                                                                    NO_NUMBER, or_null(thread)});
+        catalog_put_thread(sums->job->catalog, &thread_row);
     return thread_id;
 }
 

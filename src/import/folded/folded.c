@@ -1,4 +1,5 @@
 /* Folded stacks: "root;...;leaf COUNT", or two counts in a differential file. */
+#include "base/text.h"
 #include "import/frames.h"
 #include "import/weights.h"
 
@@ -124,7 +125,7 @@ static bool is_folded(const char *start, size_t size)
     if (survey.stacks > 0)
         return survey.stacks > survey.others ||
                survey.deep_stacks * JUNK_FOR_EACH_DEEP_STACK >= survey.others;
-    bool is_json = *start == '{' || strncmp(start, "[{", 2) == 0;
+    bool is_json = *start == '{' || starts_with(start, "[{");
     /* Long comments or a very long stack may fill all that is at hand. */
     return !is_all && survey.others == 0 &&
            (survey.rest.start > start || memchr(start, ';', size)) && !is_json;

@@ -199,12 +199,7 @@ static bool recognizes(const char *start, size_t size)
 static struct error *read_file(struct import_job *job)
 {
     struct input *input = job->input;
-    struct process_row process = {.id = NO_ID,
-                                  .parent_id = NO_ID,
-                                  .uid = NO_NUMBER,
-                                  .start_ts = NO_NUMBER,
-                                  .end_ts = NO_NUMBER,
-                                  .name = path_basename(input->name)};
+    struct process_row process = untimed_process(0, path_basename(input->name));
     catalog_put_process(job->catalog, &process);
     AUTO(reader_free)
     struct reader reader = {.job = job, .stream = {.input = input}, .process_id = process.id};

@@ -1,6 +1,7 @@
 /* Turns the fields and elements that were set aside into references, and the roots' ids into
  * objects. */
 #include "base/file.h"
+#include "base/text.h"
 #include "derive/graph.h"
 #include "import/hprof/dump.h"
 #include "import/hprof/index.h"
@@ -108,7 +109,7 @@ static bool is_lasting_loader(const char *name)
     static const char *const prefixes[] = {"jdk.internal.loader.ClassLoaders$",
                                            "sun.misc.Launcher$"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-        if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+        if (starts_with(name, prefixes[i]))
             return true;
     }
     return false;

@@ -1,4 +1,5 @@
 /* Calls on the host: CUDA's runtime and driver, libraries, and the OS. */
+#include "base/text.h"
 #include "import/nsys/export.h"
 
 enum { START, END, THREAD, NAME, CORRELATION, EVENT_CLASS, RESULT };
@@ -102,7 +103,7 @@ static int64_t os_call_kind(struct device_trace *trace, const char *name)
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         for (size_t j = 0; j < COUNT_OF(kinds[i].starts) && kinds[i].starts[j]; j++) {
-            if (strncmp(name, kinds[i].starts[j], strlen(kinds[i].starts[j])) == 0)
+            if (starts_with(name, kinds[i].starts[j]))
                 return trace_text(trace, kinds[i].kind);
         }
     }

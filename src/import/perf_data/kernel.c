@@ -1,6 +1,7 @@
 #include "import/perf_data/kernel.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "stacks/naming.h"
 #include "symbols/kernel.h"
 
@@ -26,7 +27,6 @@ static bool add_region(struct perf_data_kernel *kernel, struct kernel_region reg
         return false;
     vector_push(&kernel->regions, region);
     map_free(&kernel->frame_ids);
-    kernel->frame_ids = (struct map){0};
     return true;
 }
 
@@ -43,7 +43,7 @@ static const char *module_name(struct arena *arena, const char *path)
 bool perf_data_kernel_map(struct perf_data_kernel *kernel, const struct raw_mapping *mapping,
                           const char *build_id)
 {
-    bool is_core = strncmp(mapping->path, core_path, strlen(core_path)) == 0;
+    bool is_core = starts_with(mapping->path, core_path);
     if (!*build_id)
         build_id = perf_data_build_id_of(kernel->recording, is_core ? core_path : mapping->path);
     struct kernel_region region = {mapping->start, mapping->end,

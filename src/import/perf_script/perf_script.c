@@ -1,5 +1,6 @@
 /* The text of perf script. A sample is a first line and the frames up to the next such line, so
  * blank lines matter only where there are no first lines. */
+#include "base/text.h"
 #include "import/perf_script/samples.h"
 #include "import/perf_script/stack.h"
 
@@ -82,7 +83,7 @@ static bool recognizes(const char *start, size_t size)
     bool follows_event = false;
     for (int lines = 0; lines < LINES_TO_RECOGNIZE && input_read_line(&text, &raw);) {
         struct script_text line = {raw.text, raw.size};
-        if (strncmp(raw.text, banner, strlen(banner)) == 0)
+        if (starts_with(raw.text, banner))
             return true;
         if (script_trim(line).size == 0 || is_comment(line))
             continue;
@@ -91,8 +92,8 @@ static bool recognizes(const char *start, size_t size)
         struct script_frame frame = {0};
         struct script_header header;
         if (is_indented(line) && script_read_frame(line, &frame) &&
-            (follows_event || frame.has_binary || strncmp(raw.text, "\t ", 2) == 0 ||
-             strncmp(raw.text, "\tffff", 5) == 0))
+            (follows_event || frame.has_binary || starts_with(raw.text, "\t ") ||
+             starts_with(raw.text, "\tffff")))
             return true;
         if (follows_event && script_read_frame(line, &frame) && frame.has_binary)
             return true;

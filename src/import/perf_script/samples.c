@@ -26,8 +26,7 @@ static uint32_t process_of(struct script_samples *samples, const struct script_h
     bool is_new, has_pid = header->pid != NO_NUMBER;
     union map_value *slot = map_insert(&samples->processes, (uint64_t)header->pid, &is_new);
     if (is_new) {
-        struct process_row row = {NO_ID,     NO_ID,     has_pid ? header->pid : 0,
-                                  NO_NUMBER, NO_NUMBER, .end_ts = NO_NUMBER};
+        struct process_row row = untimed_process(has_pid ? header->pid : 0, NULL);
         slot->pointer = arena_copy(&samples->arena, &row, sizeof row);
     }
     struct process_row *process = slot->pointer;
@@ -50,12 +49,8 @@ static uint32_t thread_of(struct script_samples *samples, const struct script_he
     uint32_t number = intern_bytes(&samples->thread_keys, key, sizeof key, &is_new);
     if (is_new) {
         const char *name = header->comm.size ? interned_text(&samples->names, name_id) : NULL;
-        struct thread_row row = {.id = NO_ID,
-                                 .process_id = process_of(samples, header, name),
-                                 .tid = has_tid ? header->tid : 0,
-                                 .start_ts = NO_NUMBER,
-                                 .end_ts = NO_NUMBER,
-                                 .name = name};
+        struct thread_row row =
+            untimed_thread(process_of(samples, header, name), has_tid ? header->tid : 0, name);
         catalog_put_thread(samples->job->catalog, &row);
         vector_push(&samples->thread_ids, row.id);
     }

@@ -75,28 +75,28 @@ static void go_back(struct pf_args *args, struct mark mark)
 
 static void extend_key(struct pf_args *args, const char *text)
 {
-    pf_put_bytes(&args->key, text, strlen(text));
-    pf_put_bytes(&args->flat_key, text, strlen(text));
+    vector_append(&args->key, text, strlen(text));
+    vector_append(&args->flat_key, text, strlen(text));
 }
 
 /* What would read as a key's own punctuation becomes '_'. */
 static void enter_name(struct pf_args *args, const void *name, size_t size)
 {
     size_t start = args->key.count;
-    pf_put_bytes(&args->key, ".", 1);
-    pf_put_bytes(&args->key, name, LEAST(size, (size_t)MOST_KEY_SIZE));
+    vector_append(&args->key, ".", 1);
+    vector_append(&args->key, name, LEAST(size, (size_t)MOST_KEY_SIZE));
     for (size_t at = start + 1; at < args->key.count; at++) {
         uint8_t byte = args->key.items[at];
         if (byte == '.' || byte == '[' || byte == ']')
             args->key.items[at] = '_';
     }
-    pf_put_bytes(&args->flat_key, args->key.items + start, args->key.count - start);
+    vector_append(&args->flat_key, args->key.items + start, args->key.count - start);
 }
 
 static void enter_index(struct pf_args *args, size_t index)
 {
     char text[32];
-    pf_put_bytes(&args->key, text, (size_t)snprintf(text, sizeof text, "[%zu]", index));
+    vector_append(&args->key, text, (size_t)snprintf(text, sizeof text, "[%zu]", index));
 }
 
 static bool begin_arg(struct reader *reader, enum value_flavor flavor, enum form form)
@@ -130,8 +130,8 @@ static void put_text(struct reader *reader, enum value_flavor flavor,
 {
     if (!text->bytes || !begin_arg(reader, flavor, OWN_TEXT))
         return;
-    pf_put_bytes(&reader->args->list, text->bytes, strnlen((const char *)text->bytes, text->size));
-    pf_put_bytes(&reader->args->list, "", 1);
+    vector_append(&reader->args->list, text->bytes, strnlen((const char *)text->bytes, text->size));
+    vector_append(&reader->args->list, "", 1);
 }
 
 static void put_interned_text(struct reader *reader, enum pf_table table, uint64_t iid)

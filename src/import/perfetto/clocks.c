@@ -115,17 +115,13 @@ static struct clock *read_clock(struct pf_clocks *clocks, uint32_t sequence_id,
                                 struct cursor message)
 {
     enum { CLOCK_ID = 1, TIMESTAMP = 2, IS_INCREMENTAL = 3, UNIT_NS = 4, FIELDS };
-    uint64_t values[FIELDS] = {0};
-    PROTO_EACH (field, &message) {
-        if (field.number < FIELDS)
-            values[field.number] = field.value;
-    }
-    if (message.failed)
+    struct proto_field fields[FIELDS];
+    if (!proto_read_fields(message, fields, FIELDS))
         return NULL;
-    struct clock *clock = clock_for(clocks, key_of(sequence_id, (uint32_t)values[CLOCK_ID]));
-    clock->unit_ns = values[UNIT_NS] ? values[UNIT_NS] : 1;
-    clock->is_incremental = values[IS_INCREMENTAL];
-    clock->last_ns = pf_add_scaled(0, values[TIMESTAMP], clock->unit_ns);
+    struct clock *clock = clock_for(clocks, key_of(sequence_id, (uint32_t)fields[CLOCK_ID].value));
+    clock->unit_ns = fields[UNIT_NS].value ? fields[UNIT_NS].value : 1;
+    clock->is_incremental = fields[IS_INCREMENTAL].value;
+    clock->last_ns = pf_add_scaled(0, fields[TIMESTAMP].value, clock->unit_ns);
     return clock;
 }
 
@@ -198,12 +194,8 @@ static int64_t offset_at(const struct link *link, int64_t ns)
 {
     if (vector_last(&link->offsets).since <= ns)
         return vector_last(&link->offsets).offset;
-    size_t low = 0, high = link->offsets.count;
-    while (high - low > 1) {
-        size_t middle = low + (high - low) / 2;
-        *(link->offsets.items[middle].since <= ns ? &low : &high) = middle;
-    }
-    return link->offsets.items[low].offset;
+    size_t later = BISECT(i, 1, link->offsets.count, link->offsets.items[i].since <= ns);
+    return link->offsets.items[later - 1].offset;
 }
 
 static bool convert(struct pf_clocks *clocks, struct clock *clock, int64_t ns, int64_t *ts)

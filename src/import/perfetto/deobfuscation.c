@@ -1,4 +1,5 @@
 /* DeobfuscationMapping: new names for the classes, fields and frames that came before it. */
+#include "base/text.h"
 #include "import/perfetto/java_names.h"
 
 /* A class and a member have the first two in common. */
@@ -45,7 +46,7 @@ static void index_new_frames(struct deobfuscation *maps)
             !pf_repeat(maps->trace, frame.mapping_path))
             continue;
         const char *package = pf_package_of_location(maps->trace, frame.mapping_path);
-        if (package || strncmp(frame.mapping_path, compiled, strlen(compiled)) == 0)
+        if (package || starts_with(frame.mapping_path, compiled))
             java_names_add(&maps->frames, keep(maps, frame.name),
                            (struct java_name){.package = package, .row = frame.id});
     }
@@ -92,7 +93,7 @@ static bool read_renaming(struct deobfuscation *maps, struct cursor message,
                           struct renaming *renaming)
 {
     struct proto_field fields[NAME_FIELDS];
-    if (!pf_read_fields(message, fields, NAME_FIELDS))
+    if (!proto_read_fields(message, fields, NAME_FIELDS))
         return false;
     const char *old = pf_text(maps->trace, &fields[OLD_NAME]);
     const char *new = pf_text(maps->trace, &fields[NEW_NAME]);

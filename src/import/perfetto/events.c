@@ -1,11 +1,12 @@
 #include "import/perfetto/events.h"
 
+#include "base/clock.h"
 #include "import/perfetto/args.h"
 #include "import/perfetto/tracks.h"
 
 #include <xxhash.h>
 
-enum { NS_PER_US = 1000, MOST_REPEATS = 1 << 16 };
+enum { MOST_REPEATS = 1 << 16 };
 
 /* The fields of TrackEvent. */
 enum {
@@ -121,8 +122,8 @@ static void add_category(struct event *event, const void *bytes, size_t size)
     if (categories->count + size > MOST_REPEATS)
         return;
     if (categories->count > 0)
-        pf_put_bytes(categories, ",", 1);
-    pf_put_bytes(categories, bytes, size);
+        vector_append(categories, ",", 1);
+    vector_append(categories, bytes, size);
 }
 
 static void read_legacy(struct event *event, uint64_t *values, struct cursor legacy,
@@ -242,9 +243,9 @@ static int64_t time_of(struct event *event, int64_t packet_ts)
         if (!sequence->has_thread_time)
             return NO_NUMBER;
         ts = sequence->thread_time_ns =
-            pf_add_scaled(sequence->thread_time_ns, event->time_us, NS_PER_US);
+            pf_add_scaled(sequence->thread_time_ns, event->time_us, MICROSECOND);
     } else if (event->time_us) {
-        ts = pf_add_scaled(0, event->time_us, NS_PER_US);
+        ts = pf_add_scaled(0, event->time_us, MICROSECOND);
     } else {
         return packet_ts;
     }
@@ -315,7 +316,7 @@ static void put_items(struct event *event)
     struct proto_writer *items = &event->reader->items;
     pf_put(event->trace, event->item_count);
     if (items->count > 0)
-        pf_put_bytes(&event->trace->record, items->items, items->count);
+        vector_append(&event->trace->record, items->items, items->count);
     event->item_count = items->count = 0;
 }
 
@@ -417,10 +418,10 @@ static void put_event(struct event *event)
     pf_put(trace, track_of(event));
     pf_put_id(trace, event->name);
     pf_put_id(trace, event->category);
-    pf_put(trace, event->phase == 'X' ? event->legacy[DURATION_US] * NS_PER_US : 0);
+    pf_put(trace, event->phase == 'X' ? event->legacy[DURATION_US] * MICROSECOND : 0);
     add_flows(event);
     put_items(event);
-    pf_put_bytes(&trace->record, pf_arg_list(trace)->items, pf_arg_list(trace)->count);
+    vector_append(&trace->record, pf_arg_list(trace)->items, pf_arg_list(trace)->count);
 }
 
 struct error *pf_read_event(struct pf_trace *trace, struct pf_sequence *sequence, int64_t ts,

@@ -75,7 +75,7 @@ static char *unit_of(struct cursor spec)
 static bool read_spec(struct gpu_counters *counters, struct cursor spec)
 {
     struct proto_field fields[SPEC_FIELDS];
-    if (!pf_read_fields(spec, fields, SPEC_FIELDS))
+    if (!proto_read_fields(spec, fields, SPEC_FIELDS))
         return false;
     uint32_t id = (uint32_t)fields[ID].value;
     const char *name = pf_text(counters->trace, &fields[NAME]);
@@ -107,7 +107,7 @@ static bool read_value(struct gpu_counters *counters, struct cursor message, int
 {
     enum { COUNTER = 1, INTEGER, REAL, FIELDS };
     struct proto_field fields[FIELDS];
-    if (!pf_read_fields(message, fields, FIELDS))
+    if (!proto_read_fields(message, fields, FIELDS))
         return false;
     double real = proto_real(&fields[REAL]);
     if (!fields[COUNTER].number || !(fields[INTEGER].number || fields[REAL].number) || isnan(real))

@@ -129,7 +129,7 @@ static bool read_type(struct graph_dump *dump, struct cursor message)
 {
     enum { ID = 1, LOCATION, NAME, SIZE, SUPERCLASS, FIELD_IDS, KIND, LOADER, FIELDS };
     struct proto_field fields[FIELDS];
-    if (!pf_read_fields(message, fields, FIELDS))
+    if (!proto_read_fields(message, fields, FIELDS))
         return false;
     size_t first_field = dump->type_fields.count;
     PROTO_EACH (field, &message) {
@@ -158,7 +158,7 @@ enum string_field { STRING_ID = 1, STRING_TEXT, STRING_FIELDS };
 static bool read_field_name(struct graph_dump *dump, struct cursor message)
 {
     struct proto_field fields[STRING_FIELDS];
-    if (!pf_read_fields(message, fields, STRING_FIELDS))
+    if (!proto_read_fields(message, fields, STRING_FIELDS))
         return false;
     const char *text = pf_text(dump->trace, &fields[STRING_TEXT]);
     uint32_t index = graph_dump_field(dump, fields[STRING_ID].value);
@@ -176,7 +176,7 @@ static bool read_field_name(struct graph_dump *dump, struct cursor message)
 static bool read_location(struct graph_dump *dump, struct cursor message)
 {
     struct proto_field fields[STRING_FIELDS];
-    if (!pf_read_fields(message, fields, STRING_FIELDS))
+    if (!proto_read_fields(message, fields, STRING_FIELDS))
         return false;
     union map_value *location = map_insert(&dump->location_by_id, fields[STRING_ID].value, NULL);
     if (!location->pointer)

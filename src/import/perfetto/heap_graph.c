@@ -137,7 +137,7 @@ static struct error *read_graph(void *state, struct pf_packet *packet)
 {
     struct heap_graphs *graphs = state;
     struct proto_field fields[FIELDS];
-    if (!pf_read_fields(packet->payload, fields, FIELDS)) {
+    if (!proto_read_fields(packet->payload, fields, FIELDS)) {
         cursor_fail(&packet->payload);
         return NULL;
     }

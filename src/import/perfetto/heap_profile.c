@@ -68,7 +68,7 @@ static bool read_sample(struct sequence *sequence, struct cursor message)
 {
     enum { STACK = 1, ALLOCATED, FREED, ALLOCATIONS = 5, FREES, PEAK = 8, PEAK_COUNT, FIELDS };
     struct proto_field fields[FIELDS];
-    if (!pf_read_fields(message, fields, FIELDS))
+    if (!proto_read_fields(message, fields, FIELDS))
         return false;
     struct totals totals = {
         {.count = (int64_t)fields[ALLOCATIONS].value, .size = (int64_t)fields[ALLOCATED].value},
@@ -100,7 +100,7 @@ static bool read_dump(struct heap_profiles *profiles, struct sequence *sequence,
                       struct cursor message)
 {
     struct proto_field fields[DUMP_FIELDS];
-    if (!pf_read_fields(message, fields, DUMP_FIELDS))
+    if (!proto_read_fields(message, fields, DUMP_FIELDS))
         return false;
     struct dump dump = {.pid = (uint32_t)fields[PID].value,
                         .heap_name = fields[HEAP_NAME].size
@@ -210,7 +210,7 @@ static struct error *read_profile(void *state, struct pf_packet *packet)
     enum { DUMPS = 5, CONTINUED, INDEX, FIELDS };
     struct heap_profiles *profiles = state;
     struct proto_field fields[FIELDS];
-    if (!pf_read_fields(packet->payload, fields, FIELDS)) {
+    if (!proto_read_fields(packet->payload, fields, FIELDS)) {
         cursor_fail(&packet->payload);
         return NULL;
     }

@@ -1,10 +1,12 @@
 #include "import/perfetto/java_names.h"
 
+#include "base/text.h"
+
 struct java_core_name java_core_name(const char *name)
 {
     static const char wrapper[] = "java.lang.Class<";
     struct java_core_name core = {.start = name, .length = strlen(name)};
-    if (strncmp(name, wrapper, strlen(wrapper)) == 0 && name[core.length - 1] == '>') {
+    if (starts_with(name, wrapper) && name[core.length - 1] == '>') {
         core.start += strlen(wrapper);
         core.length -= strlen(wrapper) + 1;
         core.is_class_object = true;

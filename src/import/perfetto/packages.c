@@ -1,4 +1,5 @@
 /* PackagesList, and which package a process or a file belongs to. */
+#include "base/text.h"
 #include "import/perfetto/payloads.h"
 #include "import/resources.h"
 
@@ -26,7 +27,7 @@ static bool add_package(struct packages *packages, struct cursor message)
 {
     enum { NAME = 1, UID, DEBUGGABLE, PROFILEABLE, VERSION_CODE, FIELDS };
     struct proto_field fields[FIELDS];
-    if (!pf_read_fields(message, fields, FIELDS))
+    if (!proto_read_fields(message, fields, FIELDS))
         return false;
     const char *name = pf_text(packages->trace, &fields[NAME]);
     bool is_new;
@@ -72,11 +73,6 @@ const char *pf_package_of_process(struct pf_trace *trace, uint32_t pid)
     return map_pointer(&packages->name_by_uid, (uint64_t)uid % UIDS_OF_A_USER);
 }
 
-static const char *after(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0 ? text + strlen(start) : NULL;
-}
-
 /* Those whose path does not name them. */
 static const char *system_package(const char *location)
 {
@@ -96,7 +92,7 @@ static const char *system_package(const char *location)
         {"/product/app/PrebuiltGmail/", "com.google.android.gm"},
     };
     for (size_t i = 0; i < COUNT_OF(apps); i++) {
-        if (after(location, apps[i].path))
+        if (text_after(location, apps[i].path))
             return apps[i].package;
     }
     return strstr(location, "MatchMaker") ? "com.google.android.as" : NULL;
@@ -106,7 +102,7 @@ static const char *system_package(const char *location)
 static const char *package_of_folder(struct pf_trace *trace, const char *folder)
 {
     size_t length = strcspn(folder, "-/");
-    if (folder[length] != '-' || !strchr(folder, '/') || after(folder, "~~"))
+    if (folder[length] != '-' || !strchr(folder, '/') || text_after(folder, "~~"))
         return NULL;
     return pf_keep(trace, folder, length);
 }
@@ -122,7 +118,7 @@ const char *pf_package_of_location(struct pf_trace *trace, const char *location)
     const char *package = system_package(location);
     if (package)
         return pf_keep(trace, package, strlen(package));
-    const char *folder = after(location, "/data/app/");
+    const char *folder = text_after(location, "/data/app/");
     const char *slash = folder ? strchr(folder, '/') : NULL;
     if (!slash)
         return NULL;

@@ -185,7 +185,7 @@ static struct error *put_payload(struct pf_trace *trace, struct pf_sequence *seq
     pf_put(trace, sequence->id);
     pf_put_id(trace,
               is_handled(packet->payload_field, true) ? pf_keep_interned(trace, sequence) : NO_ID);
-    pf_put_bytes(&trace->record, packet->payload.bytes, packet->payload.size);
+    vector_append(&trace->record, packet->payload.bytes, packet->payload.size);
     return pf_end_record(trace, ts);
 }
 

@@ -32,18 +32,6 @@ static inline bool pf_repeat(struct pf_trace *trace, const char *text)
     return pf_expand(trace, 0) && pf_expand(trace, text ? strlen(text) + 1 : 0);
 }
 
-/* Reads a message whose fields are not repeated into `fields`, by number. Those that are absent
- * stay all zeroes. False if it is malformed. */
-static inline bool pf_read_fields(struct cursor message, struct proto_field *fields, size_t count)
-{
-    memset(fields, 0, count * sizeof *fields);
-    PROTO_EACH (field, &message) {
-        if (field.number < count)
-            fields[field.number] = field;
-    }
-    return !message.failed;
-}
-
 /* The one number that the store would take for NULL becomes 0. */
 static inline int64_t pf_storable(int64_t number)
 {

@@ -125,10 +125,6 @@ static struct error *finish(struct pf_trace *trace)
     TRY(pf_finish_slices(trace));
     pf_write_tasks(trace);
     pf_write_clocks(trace);
-    if (trace->start_ts <= trace->end_ts)
-        catalog_add_row(trace->catalog, "UPDATE source SET start_ts = ?, end_ts = ? WHERE id = ?",
-                        VALUES(number_value(trace->start_ts), number_value(trace->end_ts),
-                               id_value(catalog_source_id(trace->catalog))));
     catalog_count(trace->catalog, STAT_UNKNOWN_FIELDS, trace->unknown_fields);
     catalog_number(trace->catalog, "packets", trace->packets);
     return pf_check_expansion(trace);
@@ -165,8 +161,6 @@ static struct error *read_trace(struct import_job *job)
     struct pf_trace trace = {.job = job,
                              .catalog = job->catalog,
                              .sorter = sorter_new(SORT_MEMORY),
-                             .start_ts = INT64_MAX,
-                             .end_ts = INT64_MIN,
                              .clocks = pf_clocks_new(),
                              .sequences = pf_sequences_new(),
                              .tasks = pf_tasks_new(),

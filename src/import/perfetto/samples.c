@@ -1,11 +1,11 @@
 #include "import/perfetto/samples.h"
 
+#include "base/clock.h"
 #include "import/perfetto/perf_events.h"
 #include "import/perfetto/stacks.h"
 #include "store/timeline.h"
 
 enum {
-    NS_PER_US = 1000,
     CPU_MODES = 6,
     UNWIND_ERRORS = 12,
     UNWIND_ERROR_NONE = 1,
@@ -179,7 +179,7 @@ void pf_add_perf_sample(struct pf_trace *trace, struct cursor *record)
     enum sample_kind kind = proto_varint(record);
     if (kind == NO_SAMPLE)
         return;
-    pf_cover(trace, trace->ts);
+    import_cover(trace->job, trace->ts);
     add_count(trace, lane_id, proto_varint(record));
     for (uint64_t left = proto_varint(record); left > 0; left--) {
         uint32_t follower = (uint32_t)proto_varint(record);
@@ -239,7 +239,7 @@ struct error *pf_read_streamed_samples(struct pf_trace *trace, struct pf_sequenc
     pf_put(trace, priority);
     for (size_t i = 0; i < deltas->count; i++) {
         sequence->thread_time_ns =
-            pf_add_scaled(sequence->thread_time_ns, deltas->items[i], NS_PER_US);
+            pf_add_scaled(sequence->thread_time_ns, deltas->items[i], MICROSECOND);
         if (i < iids->count) {
             pf_put(trace, deltas->items[i]);
             pf_put_id(trace, pf_stack(trace, sequence, iids->items[i]));
@@ -256,13 +256,13 @@ struct error *pf_add_streamed_samples(struct pf_trace *trace, struct cursor *rec
     sample.thread_id = pf_thread(trace, pid, (uint32_t)proto_varint(record));
     int32_t priority = (int32_t)(uint32_t)proto_varint(record);
     while (cursor_left(record)) {
-        sample.ts = pf_add_scaled(sample.ts, proto_varint(record), NS_PER_US);
+        sample.ts = pf_add_scaled(sample.ts, proto_varint(record), MICROSECOND);
         sample.callsite_id = pf_stack_callsite(trace, pf_take_id(record));
         if (sample.callsite_id == NO_ID || !pf_is_time(sample.ts)) {
             pf_skip(trace, "a sample's stack is not in the trace, or its time is out of range");
             continue;
         }
-        pf_cover(trace, sample.ts);
+        import_cover(trace->job, sample.ts);
         sample.metric_id = pf_event_metric(trace, pf_plain_event(trace));
         catalog_add_sample(trace->catalog, &sample);
         vector_push(&catalog_batch(trace->catalog)->stack_samples,

@@ -135,11 +135,11 @@ static int64_t begin_slice(struct pf_trace *trace, struct lane *lane, const stru
                           .place = catalog_batch(trace->catalog)->timeline.spans.count,
                           .name = event->name};
     if (!is_complete && event->args.size > 0)
-        pf_put_bytes(&slice.args, event->args.bytes, event->args.size);
+        vector_append(&slice.args, event->args.bytes, event->args.size);
     if (span.dur != 0)
         vector_push(&lane->stack, slice);
     timeline_add_span(trace->catalog, &span);
-    pf_cover(trace, span.ts + event->dur);
+    import_cover(trace->job, span.ts + event->dur);
     VECTOR_EACH (from_id, &lane->waiting_flows)
         timeline_link_spans(trace->catalog, *from_id, span.id, NO_ID);
     lane->waiting_flows.count = 0;
@@ -178,7 +178,7 @@ static int64_t end_slice(struct pf_trace *trace, struct lane *lane, const struct
     if (!slice)
         return NO_NUMBER;
     if (event->args.size > 0)
-        pf_put_bytes(&slice->args, event->args.bytes, event->args.size);
+        vector_append(&slice->args, event->args.bytes, event->args.size);
     slice->end_ts = trace->ts;
     write_end(trace, slice, trace->ts - slice->ts);
     return slice->id;
@@ -216,7 +216,7 @@ static void add_to_lane(struct pf_trace *trace, enum pf_action action, const str
 
 void pf_add_event(struct pf_trace *trace, struct cursor *record)
 {
-    pf_cover(trace, trace->ts);
+    import_cover(trace->job, trace->ts);
     enum pf_action action = proto_varint(record);
     for (uint64_t left = proto_varint(record); left > 0; left--) {
         uint32_t lane_id = pf_track_lane(trace, (uint32_t)proto_varint(record), true, NO_ID);

@@ -124,7 +124,7 @@ static struct error *read_smaps(void *trace, struct pf_packet *packet)
             cursor_fail(&packet->payload);
         if (field.number != ENTRIES)
             continue;
-        if (rows.count < MOST_MAPPINGS && pf_read_fields(proto_message(&field), fields, FIELDS))
+        if (rows.count < MOST_MAPPINGS && proto_read_fields(proto_message(&field), fields, FIELDS))
             vector_push(&rows, row_of(trace, fields));
         else
             cursor_fail(&packet->payload);

@@ -98,8 +98,8 @@ static uint32_t join_path(const struct scope *scope, const struct proto_numbers 
             break;
         /* Chrome writes the whole path as one part. */
         if (path.count > 0 || *part != '/')
-            pf_put_bytes(&path, "/", 1);
-        pf_put_bytes(&path, part, strlen(part));
+            vector_append(&path, "/", 1);
+        vector_append(&path, part, strlen(part));
     }
     return pf_text_id(scope->trace, path.items, path.count);
 }

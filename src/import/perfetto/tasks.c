@@ -30,12 +30,8 @@ static struct process_row *process_for(struct pf_trace *trace, uint32_t pid)
     if (process)
         return process;
     process = arena_alloc(&trace->tasks->arena, sizeof *process);
-    *process = (struct process_row){.id = pid ? NO_ID : CATALOG_NOBODY,
-                                    .parent_id = NO_ID,
-                                    .pid = pid,
-                                    .uid = NO_NUMBER,
-                                    .start_ts = NO_NUMBER,
-                                    .end_ts = NO_NUMBER};
+    *process = untimed_process(pid, NULL);
+    process->id = pid ? NO_ID : CATALOG_NOBODY;
     map_insert(&trace->tasks->processes, pid, NULL)->pointer = process;
     if (pid)
         catalog_put_process(trace->catalog, process);
@@ -97,10 +93,10 @@ static struct command_line read_command_line(struct pf_trace *trace, struct curs
         if (field.number != number || !field.bytes)
             continue;
         if (line.first)
-            pf_put_bytes(&whole, " ", 1);
+            vector_append(&whole, " ", 1);
         else
             line.first = pf_text(trace, &field);
-        pf_put_bytes(&whole, field.bytes, field.size);
+        vector_append(&whole, field.bytes, field.size);
     }
     if (line.first)
         line.whole = pf_text_of(trace, pf_text_id(trace, whole.items, whole.count));

@@ -65,14 +65,6 @@ struct error *pf_end_record(struct pf_trace *trace, int64_t ts)
     return sorter_add(trace->sorter, ts, trace->record.items, trace->record.count);
 }
 
-void pf_put_bytes(struct proto_writer *writer, const void *bytes, size_t size)
-{
-    vector_reserve(writer, writer->count + size);
-    if (size > 0)
-        memcpy(writer->items + writer->count, bytes, size);
-    writer->count += size;
-}
-
 void pf_put_number(struct proto_writer *writer, struct value value)
 {
     proto_put_varint(writer, value.is_real);

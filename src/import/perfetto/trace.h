@@ -26,7 +26,6 @@ struct pf_trace {
     uint64_t offset;            /* of the packet at hand, in the first pass */
     int64_t ts;                 /* of the record at hand, in the second */
     int64_t latest_ts;          /* of the packets so far */
-    int64_t start_ts, end_ts;   /* of samples and events */
     int64_t packets, unknown_fields;
     uint64_t expansion;
     bool is_bomb;
@@ -75,12 +74,6 @@ static inline int64_t pf_add_scaled(int64_t base, uint64_t count, uint64_t unit)
     return (int64_t)((uint64_t)base + count * unit);
 }
 
-static inline void pf_cover(struct pf_trace *trace, int64_t ts)
-{
-    trace->start_ts = LEAST(trace->start_ts, ts);
-    trace->end_ts = GREATEST(trace->end_ts, ts);
-}
-
 void pf_begin_record(struct pf_trace *trace, enum pf_record_kind kind);
 MUST_CHECK struct error *pf_end_record(struct pf_trace *trace, int64_t ts);
 
@@ -101,7 +94,6 @@ static inline uint32_t pf_take_id(struct cursor *record)
     return number ? number - 1 : NO_ID;
 }
 
-void pf_put_bytes(struct proto_writer *writer, const void *bytes, size_t size);
 /* An integer or a real. */
 void pf_put_number(struct proto_writer *writer, struct value value);
 struct value pf_take_number(struct cursor *record);

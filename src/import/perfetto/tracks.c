@@ -1,9 +1,10 @@
 #include "import/perfetto/tracks.h"
 
+#include "base/clock.h"
 #include "import/perfetto/tasks.h"
 #include "store/timeline.h"
 
-enum { MOST_ANCESTORS = 100, NS_PER_US = 1000 };
+enum { MOST_ANCESTORS = 100 };
 
 /* The fields of TrackDescriptor. */
 enum {
@@ -103,7 +104,7 @@ void pf_set_sequence_thread(struct pf_sequence *sequence, struct cursor thread_d
     sequence->pid = (uint32_t)proto_find(thread_descriptor, PID).value;
     sequence->tid = (uint32_t)proto_find(thread_descriptor, TID).value;
     sequence->thread_time_ns =
-        pf_add_scaled(0, proto_find(thread_descriptor, REFERENCE_US).value, NS_PER_US);
+        pf_add_scaled(0, proto_find(thread_descriptor, REFERENCE_US).value, MICROSECOND);
 }
 
 static void read_counter(struct pf_trace *trace, struct track *track, struct cursor message)
@@ -138,12 +139,9 @@ static void read_owner(struct track *track, enum pf_owner owner, struct cursor m
 bool pf_read_track_descriptor(struct pf_trace *trace, struct pf_sequence *sequence,
                               struct cursor message)
 {
-    struct proto_field fields[ATRACE_NAME + 1] = {0};
-    PROTO_EACH (field, &message) {
-        if (field.number < COUNT_OF(fields))
-            fields[field.number] = field;
-    }
-    if (message.failed || !fields[UUID].number || !proto_is_whole(proto_message(&fields[THREAD])) ||
+    struct proto_field fields[ATRACE_NAME + 1];
+    if (!proto_read_fields(message, fields, COUNT_OF(fields)) || !fields[UUID].number ||
+        !proto_is_whole(proto_message(&fields[THREAD])) ||
         !proto_is_whole(proto_message(&fields[PROCESS])))
         return false;
     uint32_t parent =

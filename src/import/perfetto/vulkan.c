@@ -50,7 +50,7 @@ static bool read_annotation(struct pf_trace *trace, const struct pf_packet *pack
 {
     enum { KEY = 1, INTEGER, REAL, TEXT, ANNOTATION_FIELDS };
     struct proto_field fields[ANNOTATION_FIELDS];
-    if (!pf_read_fields(message, fields, ANNOTATION_FIELDS))
+    if (!proto_read_fields(message, fields, ANNOTATION_FIELDS))
         return false;
     label->key =
         pf_interned_text(trace, packet->interned, PF_VULKAN_MEMORY_KEYS, fields[KEY].value);
@@ -91,7 +91,7 @@ static struct error *read_vulkan(void *state, struct pf_packet *packet)
     struct vulkan *vulkan = state;
     struct pf_trace *trace = vulkan->trace;
     struct proto_field fields[FIELDS];
-    if (!pf_read_fields(packet->payload, fields, FIELDS)) {
+    if (!proto_read_fields(packet->payload, fields, FIELDS)) {
         cursor_fail(&packet->payload);
         return NULL;
     }

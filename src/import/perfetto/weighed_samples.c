@@ -173,7 +173,7 @@ void pf_add_weighed_sample(struct pf_trace *trace, struct cursor *record)
     sample.thread_id = pf_thread(trace, pid ? pid : pf_pid_of_thread(trace, tid), tid);
     sample.cpu = (int32_t)pf_take_id(record);
     sample.cpu_mode = (uint8_t)proto_varint(record);
-    pf_cover(trace, trace->ts);
+    import_cover(trace->job, trace->ts);
     for (; cursor_left(record); sample.is_no_event = true) {
         uint32_t event = (uint32_t)proto_varint(record);
         if (!pf_event_weight(trace, event, proto_varint(record), &sample.weight)) {

@@ -11,15 +11,12 @@ typedef VECTOR(struct label) label_list;
 
 bool pprof_labels_read(struct pprof_labels *labels, const struct proto_field *whole)
 {
-    uint64_t numbers[PPROF_LABEL_UNIT + 1] = {0};
-    struct cursor message = proto_message(whole);
-    PROTO_EACH (field, &message) {
-        if (field.number < COUNT_OF(numbers))
-            numbers[field.number] = field.value;
-    }
-    vector_push(&labels->waiting, {numbers[PPROF_LABEL_KEY], numbers[PPROF_LABEL_TEXT],
-                                   numbers[PPROF_LABEL_NUMBER], numbers[PPROF_LABEL_UNIT]});
-    return !message.failed && labels->waiting.count <= MOST_LABELS;
+    struct proto_field fields[PPROF_LABEL_UNIT + 1];
+    bool is_whole = proto_read_fields(proto_message(whole), fields, COUNT_OF(fields));
+    vector_push(&labels->waiting,
+                {fields[PPROF_LABEL_KEY].value, fields[PPROF_LABEL_TEXT].value,
+                 fields[PPROF_LABEL_NUMBER].value, fields[PPROF_LABEL_UNIT].value});
+    return is_whole && labels->waiting.count <= MOST_LABELS;
 }
 
 /* Datadog's profilers write "thread id" for "thread_id", and OpenTelemetry's "thread.id". */
@@ -76,8 +73,7 @@ static uint32_t process_of(struct pprof_labels *labels, struct task task)
         return CATALOG_NOBODY;
     uint32_t *id = row_of(labels, NO_ID, task);
     if (*id == NO_ID) {
-        struct process_row row = {NO_ID,     NO_ID,     task.id,          NO_NUMBER,
-                                  NO_NUMBER, NO_NUMBER, .name = task.name};
+        struct process_row row = untimed_process(task.id, task.name);
         catalog_put_process(labels->catalog, &row);
         *id = row.id;
     }
@@ -92,7 +88,7 @@ static uint32_t thread_of(struct pprof_labels *labels, const label_list *list)
         return CATALOG_NOBODY;
     uint32_t *id = row_of(labels, process, task);
     if (*id == NO_ID) {
-        struct thread_row row = {NO_ID, process, task.id, NO_NUMBER, NO_NUMBER, task.name};
+        struct thread_row row = untimed_thread(process, task.id, task.name);
         catalog_put_thread(labels->catalog, &row);
         *id = row.id;
     }

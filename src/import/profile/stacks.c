@@ -16,13 +16,6 @@ void known_stacks_free(struct known_stacks *known)
     vector_free(&known->symbol_set_ids);
 }
 
-static void append(row_key *key, const void *bytes, size_t size)
-{
-    vector_resize(key, key->count + size);
-    if (size > 0)
-        memcpy(key->items + key->count - size, bytes, size);
-}
-
 static int64_t number_in(const struct profile_rows *rows, int column)
 {
     int64_t id = rows->ids[column];
@@ -33,13 +26,13 @@ static void append_column(row_key *key, const struct profile_rows *rows, int col
 {
     if (sqlite3_column_type(rows->row, column) != SQLITE_TEXT) {
         int64_t number = number_in(rows, column);
-        append(key, &number, sizeof number);
+        vector_append(key, &number, sizeof number);
         return;
     }
     const char *text = sql_column_text(rows->row, column);
     int64_t size = sqlite3_column_bytes(rows->row, column);
-    append(key, &size, sizeof size);
-    append(key, text, (size_t)size);
+    vector_append(key, &size, sizeof size);
+    vector_append(key, text, (size_t)size);
 }
 
 static void key_of_all(const struct profile_rows *rows, row_key *key)

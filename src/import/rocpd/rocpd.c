@@ -1,5 +1,6 @@
 #include "import/rocpd/rocpd.h"
 
+#include "base/text.h"
 #include "import/database/vendors.h"
 
 /* A GPU's number counts within its host, so those of a later host get this much more. */
@@ -13,8 +14,7 @@ static bool is_schema_2(const struct database *database)
 /* NULL unless the table is the one that stands for a set. */
 static const char *set_ending(const char *table)
 {
-    static const char start[] = "rocpd_string";
-    return strncmp(table, start, strlen(start)) == 0 ? table + strlen(start) : NULL;
+    return text_after(table, "rocpd_string");
 }
 
 static size_t count_sets(const struct database *database)

@@ -1,4 +1,5 @@
 /* Schema 2: calls, the operations that they caused, and a table that pairs them. */
+#include "base/text.h"
 #include "import/rocpd/rocpd.h"
 
 struct rpd {
@@ -20,11 +21,6 @@ static void rpd_free(struct rpd *file)
     rows_close(&file->copies);
     rows_close(&file->launches);
     map_free(&file->device_by_pid);
-}
-
-static bool starts_with(const char *text, const char *start)
-{
-    return text && strncmp(text, start, strlen(start)) == 0;
 }
 
 static int64_t look_up(struct rows *pairs, int64_t key)
@@ -134,7 +130,7 @@ static void add_allocation(struct rpd *file, const struct host_call *call, int64
 
 static enum call_role role_of(const char *name)
 {
-    if (starts_with(name, "aten::"))
+    if (name && starts_with(name, "aten::"))
         return ROLE_OPERATOR;
     /* The tracer times its own work too, as "OpTable::writeRows". */
     bool is_tracers = name && (strstr(name, "Table::") || strstr(name, "_activity_callback"));

@@ -128,7 +128,7 @@ static void add_metrics(struct reader *reader)
 static struct error *add_profile(struct reader *reader, const struct speedscope_profile *profile,
                                  uint32_t process_id)
 {
-    struct thread_row thread = {NO_ID, process_id, 0, NO_NUMBER, NO_NUMBER, profile->name};
+    struct thread_row thread = untimed_thread(process_id, 0, profile->name);
     catalog_put_thread(reader->job->catalog, &thread);
     const struct unit *unit = unit_of(profile);
     for (size_t i = 0; i < profile->stacks.count; i++) {
@@ -160,7 +160,7 @@ static struct error *read_speedscope(struct import_job *job)
     if (document->exporter)
         catalog_text(job->catalog, "exporter", document->exporter);
     const char *name = document->name ? document->name : path_basename(job->input->name);
-    struct process_row process = {NO_ID, NO_ID, 0, NO_NUMBER, NO_NUMBER, NO_NUMBER, .name = name};
+    struct process_row process = untimed_process(0, name);
     catalog_put_process(job->catalog, &process);
     add_metrics(&reader);
     TRY(add_stacks(&reader));

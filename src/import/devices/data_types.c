@@ -1,6 +1,7 @@
-#include "import/chrome/data_types.h"
+#include "import/devices/data_types.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "store/value.h"
 
 #include <string.h>
@@ -17,8 +18,7 @@ static int64_t element_size(const char *type)
         {"int", 4},    {"float", 4},          {"long", 8},         {"long int", 8},
         {"double", 8}, {"ComplexDouble", 16}, {"ComplexFloat", 8}, {"ComplexHalf", 4},
     };
-    if (strncmp(type, "c10::", strlen("c10::")) == 0)
-        type += strlen("c10::");
+    type = text_without(type, "c10::");
     for (size_t i = 0; i < COUNT_OF(types); i++) {
         if (strcasecmp(type, types[i].name) == 0)
             return types[i].size;
