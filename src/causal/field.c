@@ -87,6 +87,11 @@ static bool is_active_at(const struct candidate *candidate, double watched_ns)
     return candidate->last_seen_ns > 0 && watched_ns - candidate->last_seen_ns < ACTIVE_NS;
 }
 
+static bool has_run_lately(const struct field *field, const struct candidate *candidate)
+{
+    return is_active_at(candidate, field->watched_ns);
+}
+
 static void update(struct field *field, uint32_t label, double undilated_ns)
 {
     struct candidate *candidate = &field->by_label.items[label];
@@ -101,7 +106,7 @@ static void update(struct field *field, uint32_t label, double undilated_ns)
     candidate->load += (load - candidate->load) * undilated_ns / fmax(undilated_ns + memory_ns, 1);
     if (spent > 0)
         candidate->last_seen_ns = field->watched_ns;
-    if (candidate_is_active(field, candidate))
+    if (has_run_lately(field, candidate))
         candidate->present_ns += undilated_ns;
     if (label == 0 || spent <= 0 || candidate->selection.name)
         return;
@@ -119,17 +124,12 @@ void field_update(struct field *field, double undilated_ns)
         update(field, label, undilated_ns);
 }
 
-bool candidate_is_active(const struct field *field, const struct candidate *candidate)
-{
-    return is_active_at(candidate, field->watched_ns);
-}
-
 bool candidate_is_eligible(const struct field *field, const struct candidate *candidate)
 {
     int64_t ticks =
         (candidate->usage.cpu_ns + candidate->usage.wait_ns) / field->options->period_ns;
     bool matters = candidate->load >= LEAST_LOAD && ticks >= FEWEST_TICKS;
-    return candidate->is_wanted && candidate_is_active(field, candidate) &&
+    return candidate->is_wanted && has_run_lately(field, candidate) &&
            (matters || field->options->code.only_count > 0);
 }
 

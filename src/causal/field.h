@@ -32,8 +32,6 @@ void field_start(struct field *field);
 /* Takes in what has run since the last call, which was `undilated_ns` of the program's life. */
 void field_update(struct field *field, double undilated_ns);
 
-/* Whether it has run lately. */
-bool candidate_is_active(const struct field *field, const struct candidate *candidate);
 /* Whether it is worth an experiment now. */
 bool candidate_is_eligible(const struct field *field, const struct candidate *candidate);
 bool field_has_eligible(const struct field *field);

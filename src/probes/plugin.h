@@ -16,6 +16,8 @@
 /* For the entry points that the runtime looks for, and the functions that are interposed. */
 #define PLUGIN_EXPORT __attribute__((visibility("default")))
 
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
 /* Call it once the program uses the runtime, with the name of the plug-in's row in
  * record/devices/plugins.c. It may be called again. False if this process is not being recorded
  * with --devices: then pass everything on untouched. */
@@ -42,14 +44,18 @@ int64_t plugin_now(void);
 /* Equal texts give equal ids, for the price of a hash. They are kept for good, so this is for names
  * that come again and again. 0 for NULL. */
 wire_text_id plugin_text(const char *text);
-/* The same for a string literal, which is looked up once. */
+/* The same for a text that never changes: it is looked up once, and `kept` starts as 0. */
+static inline wire_text_id plugin_kept_text(_Atomic wire_text_id *kept, const char *text)
+{
+    wire_text_id id = atomic_load_explicit(kept, memory_order_relaxed);
+    if (!id)
+        *kept = id = plugin_text(text);
+    return id;
+}
 #define PLUGIN_TEXT(literal)                                                                       \
     __extension__({                                                                                \
         static _Atomic wire_text_id kept_;                                                         \
-        wire_text_id id_ = atomic_load_explicit(&kept_, memory_order_relaxed);                     \
-        if (!id_)                                                                                  \
-            kept_ = id_ = plugin_text(literal);                                                    \
-        id_;                                                                                       \
+        plugin_kept_text(&kept_, literal);                                                         \
     })
 
 /* For a runtime that has no correlations of its own. Never 0. */

@@ -1,30 +1,6 @@
 #include "symbols/range_index.h"
 
-/* The ranges that have begun, as a heap with the greatest value on top. */
-typedef VECTOR(struct address_range) range_heap;
-
-static void heap_push(range_heap *heap, struct address_range range)
-{
-    vector_push(heap, range);
-    size_t at = heap->count - 1;
-    for (; at > 0 && heap->items[(at - 1) / 2].value < range.value; at = (at - 1) / 2)
-        heap->items[at] = heap->items[(at - 1) / 2];
-    heap->items[at] = range;
-}
-
-static void heap_pop(range_heap *heap)
-{
-    struct address_range moved = heap->items[--heap->count];
-    size_t at = 0;
-    for (size_t child = 1; child < heap->count; at = child, child = 2 * at + 1) {
-        if (child + 1 < heap->count && heap->items[child + 1].value > heap->items[child].value)
-            child++;
-        if (heap->items[child].value <= moved.value)
-            break;
-        heap->items[at] = heap->items[child];
-    }
-    heap->items[at] = moved;
-}
+#include "base/queue.h"
 
 static int compare_lows(const void *left, const void *right)
 {
@@ -47,27 +23,34 @@ void range_index_add(struct range_index *index, uint64_t low, uint64_t high, uin
     index->flat_count += stays_flat;
 }
 
+/* Puts the greatest value first in a queue. */
+static int64_t key_of(uint64_t value)
+{
+    return (int64_t)(value ^ INT64_MAX);
+}
+
 static void flatten(struct range_index *index)
 {
     vector_sort(&index->ranges, compare_lows);
     const struct address_range *ranges = index->ranges.items;
     size_t count = index->ranges.count;
     struct range_index flat = {0};
-    AUTO_VECTOR range_heap open = {0};
+    AUTO_VECTOR priority_queue open = {0}; /* the places of the ranges that have begun */
     uint64_t at = 0;
     for (size_t next = 0; next < count || open.count > 0;) {
         if (open.count == 0)
             at = ranges[next].low;
-        while (next < count && ranges[next].low <= at)
-            heap_push(&open, ranges[next++]);
-        while (open.count > 0 && open.items[0].high <= at)
-            heap_pop(&open);
+        for (; next < count && ranges[next].low <= at; next++)
+            queue_push(&open, (struct queue_item){key_of(ranges[next].value), 0, (int64_t)next});
+        while (open.count > 0 && ranges[open.items[0].value].high <= at)
+            queue_pop(&open);
         if (open.count == 0)
             continue;
-        uint64_t end = open.items[0].high;
+        const struct address_range *top = &ranges[open.items[0].value];
+        uint64_t end = top->high;
         if (next < count && ranges[next].low < end)
             end = ranges[next].low;
-        range_index_add(&flat, at, end, open.items[0].value);
+        range_index_add(&flat, at, end, top->value);
         at = end;
     }
     range_index_free(index);

@@ -24,9 +24,9 @@ static char *key_of_function(const struct code_image *image, const struct code_f
     return mem_printf("%s\n%s\n%s", name, origin->file ? origin->file : "", image->path);
 }
 
-static struct candidate *add(struct candidates *candidates, bool is_line)
+static struct known_candidate *add(struct candidates *candidates, bool is_line)
 {
-    struct candidate *candidate = arena_alloc(&candidates->arena, sizeof *candidate);
+    struct known_candidate *candidate = arena_alloc(&candidates->arena, sizeof *candidate);
     candidate->shown.is_line = is_line;
     vector_push(&candidates->by_number, candidate);
     return candidate;
@@ -40,7 +40,7 @@ void candidates_add_named(struct candidates *candidates, const char *name, bool 
 void candidates_describe(struct candidates *candidates, uint32_t number,
                          const struct sighting *seen)
 {
-    struct candidate *candidate = candidates->by_number.items[number - 1];
+    struct known_candidate *candidate = candidates->by_number.items[number - 1];
     if (candidate->image)
         return;
     const struct code_frame *frame = seen->frame;
@@ -87,7 +87,7 @@ static enum detail detail_against(const struct code_candidate *shown, const char
 
 /* Namesakes are sought among the symbols rather than the candidates seen so far, so that a function
  * has the same name in every run. */
-static enum detail detail_needed(const struct candidate *candidate, const char *key)
+static enum detail detail_needed(const struct known_candidate *candidate, const char *key)
 {
     const struct code_candidate *shown = &candidate->shown;
     struct code_image *image = candidate->image;
@@ -125,7 +125,7 @@ static char *name_in_detail(const struct code_candidate *shown, enum detail deta
 
 static const char *choose_name(struct candidates *candidates, uint32_t number)
 {
-    const struct candidate *candidate = candidates->by_number.items[number - 1];
+    const struct known_candidate *candidate = candidates->by_number.items[number - 1];
     int detail = detail_needed(candidate, interned_text(&candidates->keys, number - 1));
     /* A namesake may also be in another binary, or only ever inlined. */
     for (;; detail++) {

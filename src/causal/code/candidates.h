@@ -4,14 +4,14 @@
 #include "causal/code/image.h"
 #include "causal/code/labeller.h"
 
-struct candidate {
+struct known_candidate {
     struct code_candidate shown; /* without a name until it is asked for */
     struct code_image *image;
 };
 
 /* All zeroes is an empty one. The images must outlive it. */
 struct candidates {
-    VECTOR(struct candidate *) by_number; /* less 1 */
+    VECTOR(struct known_candidate *) by_number; /* less 1 */
     struct interner keys, names;
     struct arena arena;
 };

@@ -79,7 +79,7 @@ static void take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, siz
 
 static void disable_all(void)
 {
-    for (size_t i = 0; i < sizeof kinds / sizeof kinds[0]; i++) {
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         if (plugin_subscribes(kinds[i].switches))
             library.cuptiActivityDisable(kinds[i].kind);
     }
@@ -89,7 +89,7 @@ CUptiResult activity_start(void)
 {
     records_align_clock();
     CUptiResult result = library.cuptiActivityRegisterCallbacks(give_buffer, take_buffer);
-    for (size_t i = 0; i < sizeof kinds / sizeof kinds[0] && result == CUPTI_SUCCESS; i++) {
+    for (size_t i = 0; i < COUNT_OF(kinds) && result == CUPTI_SUCCESS; i++) {
         if (plugin_subscribes(kinds[i].switches))
             result = library.cuptiActivityEnable(kinds[i].kind);
     }

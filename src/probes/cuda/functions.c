@@ -58,7 +58,7 @@ static const struct {
 
 static enum effect effect_of(const char *name)
 {
-    for (size_t i = 0; i < sizeof effects / sizeof effects[0]; i++) {
+    for (size_t i = 0; i < COUNT_OF(effects); i++) {
         if (fnmatch(effects[i].pattern, name, 0) == 0)
             return effects[i].effect;
     }
@@ -76,7 +76,7 @@ static bool is_trivial(const char *name)
     };
     if (strstr(name, "MemGetInfo") || strstr(name, "GetDeviceProperties"))
         return false;
-    for (size_t i = 0; i < sizeof parts / sizeof parts[0]; i++) {
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
         if (strstr(name, parts[i]))
             return true;
     }
@@ -125,7 +125,7 @@ CUptiResult functions_enable(CUpti_SubscriberHandle subscriber)
     static const CUpti_CallbackDomain domains[] = {CUPTI_CB_DOMAIN_RUNTIME_API,
                                                    CUPTI_CB_DOMAIN_DRIVER_API};
     CUptiResult outcome = CUPTI_ERROR_INVALID_PARAMETER;
-    for (size_t i = 0; i < sizeof domains / sizeof domains[0]; i++) {
+    for (size_t i = 0; i < COUNT_OF(domains); i++) {
         for (CUpti_CallbackId id = 1; id < MOST_IDS; id++) {
             if (!learn(domains[i], id))
                 continue;

@@ -1,6 +1,7 @@
 #include "probes/cuda/handover.h"
 
 #include "probes/cuda/library.h"
+#include "probes/plugin.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -42,7 +43,7 @@ static const struct {
     claim **real;
 } detours[] = {CLAIMS(DETOUR_ROW)};
 
-enum { DETOUR_COUNT = sizeof detours / sizeof detours[0] };
+enum { DETOUR_COUNT = COUNT_OF(detours) };
 
 struct object {
     uintptr_t base;

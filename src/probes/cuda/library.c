@@ -13,8 +13,6 @@
 #define TARE_CUPTI_HEADERS "/usr/local/cuda/include"
 #endif
 
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-
 /* The releases in which the members of the records that activity.c reads have the same places. The
  * first counts as cuptiGetVersion() does, and is CUDA 11.8. */
 enum { OLDEST_VERSION = 18, OLDEST_MAJOR = 11, NEWEST_MAJOR = 13 };

@@ -10,8 +10,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#define WORD_FOR(words, number)                                                                    \
-    ((number) < sizeof(words) / sizeof((words)[0]) ? (words)[number] : NULL)
+#define WORD_FOR(words, number) ((number) < COUNT_OF(words) ? (words)[number] : NULL)
 
 /* The members that all kinds of record have, each in a place of its own. */
 #define TASK_OF(record)                                                                            \
@@ -117,7 +116,7 @@ static void tell_kernel(const CUpti_ActivityKernel9 *kernel)
                                          .peer = WIRE_NONE};
     plugin_work(&work, &(struct plugin_details){.collective = communicates ? &collective : NULL,
                                                 .labels = labels,
-                                                .label_count = sizeof labels / sizeof labels[0]});
+                                                .label_count = COUNT_OF(labels)});
 }
 
 static const char *memory_name(unsigned kind)

@@ -56,7 +56,7 @@ int InitializeInjectionNvtxExtension(nvtxExtModuleInfo_t *module)
         !plugin_subscribes(WIRE_MARKERS))
         return 1;
     const nvtxExtModuleSegment_t *segment = &module->segments[0];
-    for (size_t i = 0; i < sizeof functions / sizeof functions[0] && i < segment->slotCount; i++) {
+    for (size_t i = 0; i < COUNT_OF(functions) && i < segment->slotCount; i++) {
         if (functions[i])
             segment->functionSlots[i] = functions[i];
     }

@@ -45,10 +45,7 @@ int call_enter(struct call *call)
 
 wire_text_id function_text(struct function *function)
 {
-    wire_text_id text = atomic_load_explicit(&function->text, memory_order_relaxed);
-    if (!text)
-        function->text = text = plugin_text(function->name);
-    return text;
+    return plugin_kept_text(&function->text, function->name);
 }
 
 int call_try(struct call *call)

@@ -116,7 +116,7 @@ int trace_send_receive(struct call *call)
         part_of(call, PART_SEND),
         describe(call, PART_RECEIVE, (int)communicator[-2], (int)communicator[-1]),
     };
-    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
         part_begin(&parts[i], call);
         end_or_await(&parts[i], call, status);
     }

@@ -200,19 +200,19 @@ static void add_sizes(struct command *command, const word *arguments)
 static void follow(const struct call *call, struct queue *queue, cl_event event)
 {
     struct function *function = call->function;
-    struct command model = {.work = {.began = call->span.began,
-                                     .ended = call->span.ended,
-                                     .correlation = call->span.correlation,
-                                     .bytes = bytes_of(function, call->arguments),
-                                     .stream = queue->stream,
-                                     .device = queue->device->number,
-                                     .name = function->task
-                                                 ? kept_text(&function->task_id, function->task)
-                                                 : name_of_kernel((cl_kernel)call->arguments[1]),
-                                     .form = function->form},
-                            .device = queue->device,
-                            .event = event,
-                            .users = 1};
+    struct command model = {
+        .work = {.began = call->span.began,
+                 .ended = call->span.ended,
+                 .correlation = call->span.correlation,
+                 .bytes = bytes_of(function, call->arguments),
+                 .stream = queue->stream,
+                 .device = queue->device->number,
+                 .name = function->task ? plugin_kept_text(&function->task_id, function->task)
+                                        : name_of_kernel((cl_kernel)call->arguments[1]),
+                 .form = function->form},
+        .device = queue->device,
+        .event = event,
+        .users = 1};
     if (function->offset == offsetof(cl_icd_dispatch, clEnqueueNDRangeKernel))
         add_sizes(&model, call->arguments);
     struct command *command = new_command(queue, &model);

@@ -46,7 +46,7 @@ static word intercept(struct function *function, word *arguments)
     struct call call = {function, arguments, {.has_stack = function->handle != NULL}};
     word result = function->handle ? function->handle(&call) : call_pass_on(&call);
     if (wants_call) {
-        call.span.name = kept_text(&function->name_id, function->name);
+        call.span.name = plugin_kept_text(&function->name_id, function->name);
         plugin_call(&call.span, NULL);
     }
     return result;

@@ -48,11 +48,3 @@ struct function {
 };
 
 word call_pass_on(struct call *call);
-
-static inline wire_text_id kept_text(_Atomic wire_text_id *kept, const char *text)
-{
-    wire_text_id id = atomic_load_explicit(kept, memory_order_relaxed);
-    if (!id)
-        *kept = id = plugin_text(text);
-    return id;
-}

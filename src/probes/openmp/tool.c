@@ -92,7 +92,7 @@ static int initialize(ompt_function_lookup_t look_up, int device, ompt_data_t *d
     };
     ompt_set_callback_t set = (ompt_set_callback_t)look_up("ompt_set_callback");
     bool has_all = set != NULL;
-    for (size_t i = 0; set && i < sizeof callbacks / sizeof *callbacks; i++)
+    for (size_t i = 0; set && i < COUNT_OF(callbacks); i++)
         has_all &= set(callbacks[i].event, callbacks[i].callback) >= ompt_set_sometimes;
     if (!has_all)
         plugin_note("The OpenMP runtime does not tell of all regions, tasks and waits, so some are "

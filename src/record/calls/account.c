@@ -34,7 +34,7 @@ static uint64_t key_of(const struct total *total)
     return map_pair(total->target, total->call * CALL_KINDS + total->kind);
 }
 
-static struct total *find_total(struct books *books, struct call_account *account,
+static struct total *find_total(struct call_books *books, struct call_account *account,
                                 const struct wire_entry *entry)
 {
     struct total wanted = {.call = (enum wire_call)entry->call,
@@ -61,7 +61,7 @@ static void add_tally(struct wire_tally *sum, const struct wire_tally *more)
     sum->longest_ns = GREATEST(sum->longest_ns, more->longest_ns);
 }
 
-bool call_account_settle(struct books *books, struct call_account *account,
+bool call_account_settle(struct call_books *books, struct call_account *account,
                          const struct wire_entry *entry, int64_t now)
 {
     if (!is_believable(entry, now - books->start + SECOND))
@@ -71,8 +71,8 @@ bool call_account_settle(struct books *books, struct call_account *account,
 }
 
 /* False if it makes no sense. */
-static bool read_entry(struct books *books, struct call_account *account, struct wire_entry entry,
-                       int64_t now)
+static bool read_entry(struct call_books *books, struct call_account *account,
+                       struct wire_entry entry, int64_t now)
 {
     /* What a turn takes off must stay under the same target, so one that is still on its way
      * leaves its calls to the next profile. */
@@ -85,7 +85,7 @@ static bool read_entry(struct books *books, struct call_account *account, struct
     return true;
 }
 
-static int64_t read_ledger(struct books *books, struct call_account *account, int64_t now)
+static int64_t read_ledger(struct call_books *books, struct call_account *account, int64_t now)
 {
     const volatile struct wire_ledger *ledger = account->ledger;
     int64_t senseless = 0;
@@ -111,7 +111,7 @@ static struct value count_value(uint64_t count)
     return number_value((int64_t)(count & INT64_MAX));
 }
 
-static void write_total(struct books *books, const struct call_account *account,
+static void write_total(struct call_books *books, const struct call_account *account,
                         struct total *total)
 {
     const struct wire_tally *tally = &total->current;
@@ -135,7 +135,7 @@ static void write_total(struct books *books, const struct call_account *account,
 }
 
 /* Few calls on locks wait, and each that does has its lock as a target. */
-static void count_overhead(struct books *books, struct call_account *account, int64_t now)
+static void count_overhead(struct call_books *books, struct call_account *account, int64_t now)
 {
     double untimed_ns = UNTIMED_CALL_CYCLES * calibrated_cycle_ns();
     double timed_ns = 2 * calibrated_clock_ns() + TIMED_CALL_CYCLES * calibrated_cycle_ns();
@@ -155,7 +155,7 @@ static void count_overhead(struct books *books, struct call_account *account, in
     account->counted_overhead_ns = (int64_t)overhead;
 }
 
-int64_t call_account_write(struct books *books, struct call_account *account, int64_t now)
+int64_t call_account_write(struct call_books *books, struct call_account *account, int64_t now)
 {
     int64_t senseless = read_ledger(books, account, now);
     VECTOR_EACH (total, &account->totals) {

@@ -5,7 +5,7 @@
 #include "record/calls/targets.h"
 
 /* What the accounts of a recording share. */
-struct books {
+struct call_books {
     struct catalog *catalog;
     struct targets *targets;
     bool keeps_totals; /* otherwise only the overhead is counted */
@@ -33,11 +33,11 @@ struct call_account {
 };
 
 /* Adds calls that are not in the ledger. False if the entry makes no sense. */
-bool call_account_settle(struct books *books, struct call_account *account,
+bool call_account_settle(struct call_books *books, struct call_account *account,
                          const struct wire_entry *entry, int64_t now);
 /* Reads the ledger, and writes the rows that have changed. Returns how many of its entries made no
  * sense. */
-int64_t call_account_write(struct books *books, struct call_account *account, int64_t now);
+int64_t call_account_write(struct call_books *books, struct call_account *account, int64_t now);
 /* Just after it was written: the next profile counts from there. */
 void call_account_turn(struct call_account *account, const struct turn *turn);
 void call_account_free(struct call_account *account);

@@ -314,10 +314,10 @@ struct part *calls_part_new(const struct record_options *options, struct tracker
     if (threshold > 0 && !options->lossless)
         calls->options.walk_percent = WALK_PERCENT_PER_CPU * (uint32_t)usable_cpus();
     calls->annex.fd = -1;
-    calls->ledgers.books = (struct books){.catalog = catalog,
-                                          .targets = &calls->targets,
-                                          .keeps_totals = options->os_calls,
-                                          .start = clock_now()};
+    calls->ledgers.books = (struct call_books){.catalog = catalog,
+                                               .targets = &calls->targets,
+                                               .keeps_totals = options->os_calls,
+                                               .start = clock_now()};
     return &calls->part;
 }
 

@@ -12,7 +12,7 @@ struct held_ledger {
 
 /* Start it as all zeroes but for the first two. */
 struct ledgers {
-    struct books books;
+    struct call_books books;
     struct wire_calls_annex *annex;
     struct held_ledger *held[WIRE_LEDGERS];
     struct map by_thread;

@@ -11,7 +11,7 @@ struct device_events {
     struct inventory inventory;
     struct sheet sheet;
 
-    struct ranges ranges;
+    struct open_ranges ranges;
     struct vulkan_books vulkan;
     struct map blocks;     /* the sizes of live allocations, by a hash of their owner and address */
     struct map thread_ids; /* by process id and tid, also of threads that have ended */

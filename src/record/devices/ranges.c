@@ -58,7 +58,7 @@ static void close_range(struct sheet *sheet, struct open_range *range, int64_t t
     free(range);
 }
 
-static range_stack *stack_of(struct ranges *ranges, struct origin origin)
+static range_stack *stack_of(struct open_ranges *ranges, struct origin origin)
 {
     union map_value *stack = map_insert(&ranges->pushed, origin.thread_id, NULL);
     if (!stack->pointer)
@@ -67,7 +67,7 @@ static range_stack *stack_of(struct ranges *ranges, struct origin origin)
 }
 
 /* A step inside a step is the optimizer's. Numbers that begin again, as in each epoch, go on. */
-static struct open_range *number_step(struct ranges *ranges, struct open_range *range)
+static struct open_range *number_step(struct open_ranges *ranges, struct open_range *range)
 {
     int64_t number;
     if (!wire_read_step_name(range->name, &number))
@@ -103,7 +103,7 @@ static uint64_t key_of(struct origin origin, const struct wire_range *range)
     return XXH3_64bits(parts, sizeof parts);
 }
 
-static void end_started(struct ranges *ranges, struct sheet *sheet, struct origin origin,
+static void end_started(struct open_ranges *ranges, struct sheet *sheet, struct origin origin,
                         const struct wire_range *end)
 {
     uint64_t key = key_of(origin, end);
@@ -115,7 +115,7 @@ static void end_started(struct ranges *ranges, struct sheet *sheet, struct origi
     }
 }
 
-bool ranges_step(struct ranges *ranges, struct sheet *sheet, struct origin origin,
+bool ranges_step(struct open_ranges *ranges, struct sheet *sheet, struct origin origin,
                  enum wire_range_step step, const struct wire_range *range, const char *name)
 {
     switch (step) {
@@ -143,7 +143,7 @@ bool ranges_step(struct ranges *ranges, struct sheet *sheet, struct origin origi
     return false;
 }
 
-void ranges_add_open(const struct ranges *ranges, struct sheet *sheet)
+void ranges_add_open(const struct open_ranges *ranges, struct sheet *sheet)
 {
     MAP_EACH (entry, &ranges->pushed) {
         const range_stack *stack = entry->value.pointer;
@@ -154,7 +154,7 @@ void ranges_add_open(const struct ranges *ranges, struct sheet *sheet)
         add_marker(sheet, entry->value.pointer, UNFINISHED);
 }
 
-void ranges_free(struct ranges *ranges)
+void ranges_free(struct open_ranges *ranges)
 {
     MAP_EACH (entry, &ranges->pushed) {
         range_stack *stack = entry->value.pointer;

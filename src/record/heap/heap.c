@@ -134,7 +134,7 @@ static void end_image(struct heap *heap, const struct process *process, int64_t 
 
 static void on_thread_end(struct part *part, struct thread *thread, int64_t time)
 {
-    if (!thread->next && !thread->previous)
+    if (thread_is_alone(thread))
         end_image(heap_of(part), thread->process, time, false);
 }
 

@@ -113,7 +113,7 @@ static void on_exec(struct part *part, struct process *process, int64_t time)
 
 static void on_thread_end(struct part *part, struct thread *thread, int64_t time)
 {
-    if (!thread->previous && !thread->next)
+    if (thread_is_alone(thread))
         on_exec(part, thread->process, time);
 }
 

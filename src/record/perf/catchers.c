@@ -2,7 +2,7 @@
 
 #include "base/turns.h"
 
-#include "record/perf/allowance.h"
+#include "record/allowance.h"
 
 #include <poll.h>
 #include <pthread.h>

@@ -4,7 +4,7 @@
  * will do. */
 #pragma once
 
-#include "record/perf/allowance.h"
+#include "record/allowance.h"
 #include "record/perf/catchers.h"
 
 struct deep_stacks {

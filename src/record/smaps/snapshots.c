@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "record/allowance.h"
 #include "record/counters/kernel_text.h"
 #include "record/smaps/live.h"
 #include "record/smaps/owners.h"
@@ -50,7 +51,7 @@ struct snapshots {
     const struct heap_books *books;
     bool is_recording;
     int64_t started, next_poll;
-    int64_t credit, credited_at;
+    struct allowance credit;
     struct map subjects; /* by pid */
     int64_t rows_written, largest_kb;
 
@@ -221,7 +222,7 @@ static const char *reason_to_read(const struct snapshots *snapshots, struct subj
 {
     int64_t kb = resident_kb(pid_of(subject)), before = subject->polled_kb;
     int64_t step = GREATEST(subject->peak_kb / PEAK_DIVISOR, (int64_t)LEAST_PEAK_STEP_KB);
-    bool is_rich = snapshots->credit >= MOST_CREDIT / 2;
+    bool is_rich = snapshots->credit.left_ns >= MOST_CREDIT / 2;
     subject->polled_kb = kb;
     if (kb >= subject->peak_kb + step && kb < before + step / 4)
         return "peak";
@@ -257,17 +258,15 @@ static void drained(struct part *part, int64_t time)
     if (!snapshots->is_recording || (!snapshots->subject && time < snapshots->next_poll))
         return;
     int64_t cpu_before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    snapshots->credit =
-        LEAST(snapshots->credit + (time - snapshots->credited_at) / COST_DIVISOR, MOST_CREDIT);
-    snapshots->credited_at = time;
+    allowance_earn(&snapshots->credit, time, COST_DIVISOR, MOST_CREDIT);
     if (!snapshots->subject)
         poll_processes(snapshots, time);
     int64_t polling_cost = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
     continue_reading(snapshots, clock_now() + LONGEST_STINT);
-    snapshots->credit -= clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
+    snapshots->credit.left_ns -= clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
 
     /* Polls may use half of the time, and a debt is paid off first. */
-    int64_t pause = GREATEST(2 * polling_cost, -snapshots->credit) * COST_DIVISOR;
+    int64_t pause = GREATEST(2 * polling_cost, -snapshots->credit.left_ns) * COST_DIVISOR;
     snapshots->next_poll = time + GREATEST(pause, POLL_INTERVAL);
     part->patience_ns = snapshots->subject ? MILLISECOND : snapshots->next_poll - time;
 }
@@ -313,7 +312,7 @@ static void set_recording(struct part *part, int64_t time, bool on)
     struct snapshots *snapshots = (struct snapshots *)part;
     snapshots->is_recording = on;
     if (on) {
-        snapshots->started = snapshots->credited_at = time;
+        snapshots->started = snapshots->credit.counted_at = time;
         part->patience_ns = POLL_INTERVAL;
         return;
     }
@@ -362,7 +361,9 @@ struct part *snapshots_part_new(const struct record_options *options, struct tra
     if ((!options->smaps && !books) || !procfs_is_ours())
         return NULL;
     struct snapshots *snapshots = NEW(struct snapshots);
-    *snapshots = (struct snapshots){
-        .part = {.methods = &methods}, .tracker = tracker, .books = books, .credit = MOST_CREDIT};
+    *snapshots = (struct snapshots){.part = {.methods = &methods},
+                                    .tracker = tracker,
+                                    .books = books,
+                                    .credit.left_ns = MOST_CREDIT};
     return &snapshots->part;
 }

@@ -1,5 +1,6 @@
 #include "record/stages/spans.h"
 
+#include "base/queue.h"
 #include "record/sink.h"
 #include "store/timeline.h"
 
@@ -14,13 +15,13 @@ struct slow_call {
     struct request_labels labels;
 };
 
-/* A heap, with the quickest at its top. */
 struct slowest {
     VECTOR(struct slow_call) calls;
+    priority_queue quickest; /* places in `calls`, by duration */
     bool are_requests;
 };
 
-bool spans_have_room(struct spans *spans)
+static bool spans_have_room(struct spans *spans)
 {
     if (spans->rows_unchecked-- > 0)
         return !spans->is_behind;
@@ -62,25 +63,15 @@ static void keep_if_slow(struct spans *spans, uint32_t key, bool is_request, str
         entry->pointer = NEW(struct slowest);
     struct slowest *slowest = entry->pointer;
     slowest->are_requests = is_request;
-    size_t count = slowest->calls.count, at = 0;
-    if (count < SLOWEST_KEPT) {
-        vector_push(&slowest->calls, call);
-        struct slow_call *heap = slowest->calls.items;
-        for (at = count; at > 0 && heap[(at - 1) / 2].row.dur > call.row.dur; at = (at - 1) / 2)
-            heap[at] = heap[(at - 1) / 2];
-        heap[at] = call;
+    int64_t place = (int64_t)slowest->calls.count;
+    if (place < SLOWEST_KEPT)
+        vector_resize(&slowest->calls, slowest->calls.count + 1);
+    else if (call.row.dur > slowest->quickest.items[0].key)
+        place = queue_pop(&slowest->quickest).value;
+    else
         return;
-    }
-    struct slow_call *heap = slowest->calls.items;
-    if (call.row.dur <= heap[0].row.dur)
-        return;
-    for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && heap[child + 1].row.dur < heap[child].row.dur;
-        if (heap[child].row.dur >= call.row.dur)
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = call;
+    slowest->calls.items[place] = call;
+    queue_push(&slowest->quickest, (struct queue_item){call.row.dur, 0, place});
 }
 
 /* The row is added at once, so that ids rise with time and a killed recorder leaves no orphan. */
@@ -136,8 +127,10 @@ void spans_finish(struct spans *spans)
 void spans_free(struct spans *spans)
 {
     MAP_EACH (entry, &spans->slowest) {
-        vector_free(&((struct slowest *)entry->value.pointer)->calls);
-        free(entry->value.pointer);
+        struct slowest *slowest = entry->value.pointer;
+        vector_free(&slowest->calls);
+        vector_free(&slowest->quickest);
+        free(slowest);
     }
     map_free(&spans->slowest);
 }

@@ -34,9 +34,8 @@ struct request_labels {
     uint32_t end_thread;
 };
 
-/* Whether another row may go into the timeline. It may hand the catalog's batch to the sink. */
-bool spans_have_room(struct spans *spans);
-/* The same, and counts a loss if not. */
+/* Whether another row may go into the timeline; if not, it counts a loss. It may hand the
+ * catalog's batch to the sink. */
 bool spans_claim_room(struct spans *spans);
 
 void spans_begin(struct spans *spans, struct open_span *span);

@@ -1,6 +1,7 @@
 #include "record/waits/waits.h"
 
 #include "base/clock.h"
+#include "record/allowance.h"
 #include "record/waits/watch.h"
 
 /* A wait at least this long is all but sure to be seen in /proc. */
@@ -15,7 +16,7 @@ struct waits {
     struct watch_context context;
     VECTOR(struct watch *) watches;
     size_t next_visited;
-    int64_t visited_at, allowance_ns;
+    struct allowance allowance;
     bool is_recording, awaits_exec, starts_with_command;
 };
 
@@ -123,13 +124,11 @@ static void on_loss(struct part *part, int64_t from, int64_t to)
 /* Where there is no time for all threads, the next round goes on with those that were left. */
 static void visit_threads(struct waits *waits, int64_t horizon)
 {
-    int64_t earned = (horizon - waits->visited_at) / VISIT_COST_DIVISOR;
-    waits->allowance_ns = LEAST(waits->allowance_ns + earned, MOST_SAVED);
-    waits->visited_at = horizon;
+    allowance_earn(&waits->allowance, horizon, VISIT_COST_DIVISOR, MOST_SAVED);
     int64_t began = clock_ns(CLOCK_THREAD_CPUTIME_ID), spent = 0;
-    int64_t deadline =
-        clock_now() + VISIT_INTERVAL; /* /proc can block, and the rings are filling */
-    for (size_t left = waits->watches.count; left > 0 && spent < waits->allowance_ns; left--) {
+    /* /proc can block, and the rings are filling. */
+    int64_t deadline = clock_now() + VISIT_INTERVAL;
+    for (size_t left = waits->watches.count; left > 0 && spent < waits->allowance.left_ns; left--) {
         struct watch *watch = waits->watches.items[waits->next_visited++ % waits->watches.count];
         if (!watch->is_followed || !watch_visit(watch, horizon))
             continue;
@@ -137,7 +136,7 @@ static void visit_threads(struct waits *waits, int64_t horizon)
         if (clock_now() > deadline)
             break;
     }
-    waits->allowance_ns -= spent;
+    waits->allowance.left_ns -= spent;
 }
 
 /* Polls make the waits, which must be there before the calls that hold them are told. */
