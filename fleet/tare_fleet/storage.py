@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+import stat
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -33,17 +34,20 @@ def is_passed_over(name: str) -> bool:
 
 
 def walk_locally(path: str, avoided: str) -> Iterator[Entry]:
-    if os.path.isfile(path):
-        yield local_entry(path)
-    elif os.path.isdir(path) and path != avoided:
-        with os.scandir(path) as entries:
-            for entry in entries:
-                if is_passed_over(entry.name) or (entry.is_symlink() and entry.is_dir()):
-                    continue
-                try:
-                    yield from walk_locally(entry.path, avoided)
-                except FileNotFoundError:  # a rotation has removed it meanwhile
-                    continue
+    try:
+        mode = os.stat(path).st_mode
+        if stat.S_ISREG(mode):
+            yield local_entry(path)
+        elif stat.S_ISDIR(mode) and path != avoided:
+            with os.scandir(path) as entries:
+                for entry in entries:
+                    is_link_to_folder = entry.is_symlink() and os.path.isdir(entry.path)
+                    if not is_passed_over(entry.name) and not is_link_to_folder:
+                        yield from walk_locally(entry.path, avoided)
+    except FileNotFoundError:  # a rotation has removed it meanwhile
+        return
+    except OSError:  # its reader will fail too, and set it aside with the cause
+        yield Entry(path, 0, 0)
 
 
 class Storage:

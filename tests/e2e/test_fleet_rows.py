@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 
 import made_ascend
 import pytest
-from harness import report, stacks, tare
+from harness import ROOT, report, run, stacks, tare
 from made_job import Job, write_job
 from made_profile import START, MadeProfile, frame, random_profile
 
@@ -192,3 +192,26 @@ def test_without_spark_it_says_how_to_get_it(tmp_path):
 )
 def test_a_wrong_call_needs_no_spark(words):
     assert "--help" in tare("fleet", *words, env={"PATH": ""}, status=2).stderr
+
+
+LIST_AS_A_USER = """
+import os
+from tare_fleet.storage import walk_locally
+if os.getuid() == 0:
+    os.setuid(65534)
+print(*sorted(entry.path for entry in walk_locally(".", "")))
+"""
+
+
+def test_what_cannot_be_listed_is_named_and_the_listing_goes_on(tmp_path):
+    modes = {"closed": 0o000, "open": 0o755, "unsearchable": 0o444}
+    for name, mode in modes.items():
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "file").touch()
+        (tmp_path / name).chmod(mode)
+    tmp_path.chmod(0o755)
+    environment = {**os.environ, "PYTHONPATH": str(ROOT / "fleet")}
+    listed = run(sys.executable, "-Bc", LIST_AS_A_USER, cwd=tmp_path, env=environment)
+    for name in modes:
+        (tmp_path / name).chmod(0o755)
+    assert listed.stdout.split() == ["./closed", "./open/file", "./unsearchable/file"]
