@@ -35,33 +35,56 @@ const char *const *environment_with(struct arena *arena, const char *const *vari
     return all;
 }
 
-static bool is_program(const char *folder, const char *path)
+const char *environment_variable(const char *const *environment, const char *name)
 {
-    AUTO_FREE char *whole =
-        folder && *path != '/' ? mem_printf("%s/%s", folder, path) : mem_strdup(path);
+    const char *value = getenv(name);
+    size_t length = strlen(name);
+    for (; environment && *environment; environment++) {
+        if (strncmp(*environment, name, length) == 0 && (*environment)[length] == '=')
+            value = *environment + length + 1;
+    }
+    return value;
+}
+
+const char *environment_path_from(struct arena *arena, const char *folder, const char *name)
+{
+    if (name[0] == '/' || !folder || !*folder)
+        return name;
+    AUTO_FREE char *path = mem_printf("%s/%s", folder, name);
+    return arena_strdup(arena, path);
+}
+
+static bool is_program(const char *path)
+{
     struct stat file;
-    return stat(whole, &file) == 0 && S_ISREG(file.st_mode) && access(whole, X_OK) == 0;
+    return stat(path, &file) == 0 && S_ISREG(file.st_mode) && access(path, X_OK) == 0;
+}
+
+const char *environment_locate(struct arena *arena, const char *const *environment,
+                               const char *folder, const char *name)
+{
+    if (strchr(name, '/'))
+        return is_program(environment_path_from(arena, folder, name)) ? name : NULL;
+    const char *next = environment_variable(environment, "PATH");
+    next = next ? next : USUAL_PATH;
+    do {
+        int length = (int)strcspn(next, ":");
+        AUTO(arena_free) struct arena scratch = {0};
+        AUTO_FREE char *candidate = mem_printf("%.*s%s/%s", length, next, length ? "" : ".", name);
+        if (is_program(environment_path_from(&scratch, folder, candidate)))
+            return arena_strdup(arena, candidate);
+        next += length;
+    } while (*next++);
+    return NULL;
 }
 
 struct error *environment_find_program(struct arena *arena, const char *const *environment,
                                        const char *folder, const char *name, const char **path)
 {
-    if (strchr(name, '/')) {
-        *path = name;
+    *path = strchr(name, '/') ? name : environment_locate(arena, environment, folder, name);
+    if (*path)
         return NULL;
-    }
-    const char *variable = find_namesake(environment, "PATH");
-    const char *next = variable ? variable + strlen("PATH=") : USUAL_PATH;
-    do {
-        int length = (int)strcspn(next, ":");
-        AUTO_FREE char *candidate = mem_printf("%.*s%s/%s", length, next, length ? "" : ".", name);
-        if (is_program(folder, candidate)) {
-            *path = arena_strdup(arena, candidate);
-            return NULL;
-        }
-        next += length;
-    } while (*next++);
-    if (is_program(folder, name))
+    if (is_program(environment_path_from(arena, folder, name)))
         return error_new("%s was not found in PATH; for the one in this folder, write ./%s", name,
                          name);
     return error_new("%s was not found in PATH", name);

@@ -1,6 +1,7 @@
 #include "bench/identity/libraries.h"
 
 #include "base/file.h"
+#include "bench/environment.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -22,7 +23,7 @@ static _Noreturn void become_loader(const struct program *program, char *const *
 
 static char *setting(const struct program *program, const char *name)
 {
-    const char *value = programs_variable(program->environment, name);
+    const char *value = environment_variable(program->environment, name);
     return mem_printf("%s=%s", name, value ? value : "");
 }
 
@@ -34,9 +35,7 @@ static const char *path_in(char *line, const char *folder, struct arena *arena)
     if (!address || address <= path)
         return NULL;
     address[-1] = '\0';
-    AUTO_FREE char *whole =
-        path[0] != '/' && folder ? mem_printf("%s/%s", folder, path) : mem_strdup(path);
-    return arena_strdup(arena, whole);
+    return environment_path_from(arena, folder, arena_strdup(arena, path));
 }
 
 void libraries_of_program(const struct program *program, const char *loader, struct arena *arena,

@@ -1,6 +1,7 @@
 #include "bench/identity/programs.h"
 
 #include "base/file.h"
+#include "bench/environment.h"
 #include "bench/identity/shell_line.h"
 #include "bench/words.h"
 
@@ -39,45 +40,16 @@ static bool is_assignment(const char *word)
     return is_one_of("[A-Za-z_]*([A-Za-z0-9_])=*", word);
 }
 
-const char *programs_variable(const char *const *environment, const char *name)
-{
-    const char *value = getenv(name);
-    size_t length = strlen(name);
-    for (; environment && *environment; environment++) {
-        if (strncmp(*environment, name, length) == 0 && (*environment)[length] == '=')
-            value = *environment + length + 1;
-    }
-    return value;
-}
-
-static const char *path_from(struct arena *arena, const char *folder, const char *name)
-{
-    if (name[0] == '/' || !folder || !*folder)
-        return name;
-    AUTO_FREE char *path = mem_printf("%s/%s", folder, name);
-    return arena_strdup(arena, path);
-}
-
-static bool is_file(const char *path, int access_mode)
+static bool is_readable_file(const char *path)
 {
     struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, access_mode) == 0;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, R_OK) == 0;
 }
 
-/* As execvp() would; NULL if it would not. */
 static const char *locate(struct arena *arena, const char *name, struct place place)
 {
-    const char *search = strchr(name, '/') ? "" : programs_variable(place.environment, "PATH");
-    search = search ? search : "/bin:/usr/bin";
-    do {
-        size_t length = strcspn(search, ":");
-        const char *path = path_from(arena, arena_copy(arena, search, length), name);
-        path = path_from(arena, place.folder, path);
-        if (is_file(path, X_OK))
-            return path;
-        search += length;
-    } while (*search++);
-    return NULL;
+    const char *path = environment_locate(arena, place.environment, place.folder, name);
+    return path ? environment_path_from(arena, place.folder, path) : NULL;
 }
 
 static void set_variable(struct arena *arena, struct place *place, const char *assignment)
@@ -119,8 +91,8 @@ static void follow_script(struct programs *programs, const char *const *words, s
         /* The code is in the command itself, and the files after it are data. */
         if (is_one_of("-[cemr]", *words))
             return;
-        const char *path = path_from(&programs->arena, place.folder, *words);
-        if (is_file(path, R_OK)) {
+        const char *path = environment_path_from(&programs->arena, place.folder, *words);
+        if (is_readable_file(path)) {
             vector_push(&programs->found, {path, place.folder, place.environment, false});
             return;
         }
@@ -139,7 +111,7 @@ static void follow_statement(struct programs *programs, const char *const *words
     if (!*words)
         *shell = own;
     else if (strcmp(*words, "cd") == 0 && words[1])
-        shell->folder = path_from(&programs->arena, shell->folder, words[1]);
+        shell->folder = environment_path_from(&programs->arena, shell->folder, words[1]);
     else if (strcmp(*words, "time") == 0)
         follow_wrapped(programs, words + 1, own);
     else if (!is_one_of(BUILT_IN, *words))
@@ -148,7 +120,7 @@ static void follow_statement(struct programs *programs, const char *const *words
 
 static const char *variable_of_place(const char *name, const void *place)
 {
-    return programs_variable(((const struct place *)place)->environment, name);
+    return environment_variable(((const struct place *)place)->environment, name);
 }
 
 static void follow_shell(struct programs *programs, const char *const *words, struct place place)

@@ -18,6 +18,3 @@ struct programs {
 
 void programs_find(const struct bench_app *app, struct programs *programs);
 void programs_free(struct programs *programs);
-
-/* From the list, or else from tare's own environment. */
-const char *programs_variable(const char *const *environment, const char *name);
