@@ -13,51 +13,47 @@ static const char *const shell_words[] = {
     "times",    "trap",    "type",  "ulimit", "umask",    "unset",   "until", "wait",     "while",
 };
 
-/* Copies the word at `*line` without its quoting, and moves past it. Returns the quote that is
- * left open, if any. */
-static char read_word(const char **line, char *word, bool *is_special)
+const char *words_read(struct arena *arena, struct word_reader *reader)
 {
-    const char *at = *line;
+    AUTO_VECTOR word_text word = {0};
     char quote = 0;
-    for (; *at && (quote || !strchr(BLANKS, *at)); at++) {
-        if (*at == quote) {
+    while (*reader->at && (quote || !strchr(reader->ends, *reader->at))) {
+        char sign = *reader->at++, next = *reader->at;
+        if (sign == quote) {
             quote = 0;
-        } else if (!quote && (*at == '\'' || *at == '"')) {
-            quote = *at;
-        } else if (*at == '\\' && at[1] &&
-                   (!quote || (quote == '"' && strchr("$`\"\\\n", at[1])))) {
-            if (*++at != '\n')
-                *word++ = *at;
+        } else if (!quote && (sign == '\'' || sign == '"')) {
+            quote = sign;
+        } else if (sign == '\\' && next && (!quote || (quote == '"' && strchr("$`\"\\\n", next)))) {
+            reader->at++;
+            if (next != '\n')
+                vector_push(&word, next);
+        } else if (sign == '$' && quote != '\'' && reader->expand) {
+            reader->expand(reader, &word);
         } else {
             const char *special = !quote ? "|&;<>()$`*?[{~#" : quote == '"' ? "$`" : "";
-            *is_special |= strchr(special, *at) != NULL;
-            *word++ = *at;
+            reader->met_special |= strchr(special, sign) != NULL;
+            vector_push(&word, sign);
         }
     }
-    *word = '\0';
-    *line = at;
-    return quote;
+    reader->open_quote = quote;
+    return arena_copy(arena, word.items ? word.items : "", word.count);
 }
 
-static char split(struct arena *arena, const char *line, const char *const **words,
-                  bool *is_special)
+/* Returns the reader as it ends. */
+static struct word_reader split(struct arena *arena, const char *line, const char *const **words)
 {
     AUTO_VECTOR VECTOR(const char *) list = {0};
-    AUTO_FREE char *word = mem_alloc(strlen(line) + 1, 1);
-    char open_quote = 0;
-    while (*(line += strspn(line, BLANKS))) {
-        open_quote = read_word(&line, word, is_special);
-        vector_push(&list, arena_strdup(arena, word));
-    }
+    struct word_reader reader = {.at = line, .ends = BLANKS};
+    while (*(reader.at += strspn(reader.at, BLANKS)))
+        vector_push(&list, words_read(arena, &reader));
     vector_push(&list, NULL);
     *words = words_join(arena, list.items, NULL);
-    return open_quote;
+    return reader;
 }
 
 struct error *words_split(struct arena *arena, const char *line, const char *const **words)
 {
-    bool is_special = false;
-    char open_quote = split(arena, line, words, &is_special);
+    char open_quote = split(arena, line, words).open_quote;
     return open_quote ? error_usage("a %c is not closed in: %s", open_quote, line) : NULL;
 }
 
@@ -65,8 +61,8 @@ bool words_need_shell(const char *line)
 {
     AUTO(arena_free) struct arena arena = {0};
     const char *const *words;
-    bool is_special = strchr(line, '\n');
-    if (split(&arena, line, &words, &is_special) || is_special || !words[0] ||
+    struct word_reader end = split(&arena, line, &words);
+    if (end.open_quote || end.met_special || strchr(line, '\n') || !words[0] ||
         strchr(words[0], '='))
         return true;
     for (size_t i = 0; i < COUNT_OF(shell_words); i++) {

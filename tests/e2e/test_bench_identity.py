@@ -69,6 +69,7 @@ def test_the_sum_covers_the_program_and_its_libraries_and_runs_neither():
         "PATH=bin:$PATH; nice -n 1 env A=1 work data",
         'bash -ec "D=bin; true; \\${D}/work data"',
         "./through data",
+        "bin/wo\\\nrk data",
     ],
 )
 def test_the_program_is_found_in_a_line_and_its_data_is_no_part(line):

@@ -1,5 +1,6 @@
 #include "bench/identity/shell_line.h"
 
+#include "base/text.h"
 #include "base/vector.h"
 #include "bench/words.h"
 
@@ -11,50 +12,35 @@
 /* Longer than any path, and a bound on what variables can grow to. */
 enum { LONGEST_WORD = 1 << 15 };
 
-typedef VECTOR(char) word_text;
-
-static void add_variable(const struct shell_line *line, const char *name, word_text *word)
+static void expand(struct word_reader *reader, word_text *word)
 {
-    const char *value = line->variable(name, line->context);
-    for (; value && *value && word->count < LONGEST_WORD; value++)
-        vector_push(word, *value);
-}
-
-/* After a dollar sign. */
-static void expand(struct shell_line *line, word_text *word)
-{
-    bool has_braces = *line->at == '{';
-    const char *start = line->at + has_braces, *end = start;
+    const struct shell_line *line = reader->context;
+    bool has_braces = *reader->at == '{';
+    const char *start = reader->at + has_braces, *end = start;
     while (isalnum((unsigned char)*end) || *end == '_')
         end++;
     AUTO_FREE char *name = mem_printf("%.*s", (int)(end - start), start);
-    add_variable(line, name, word);
+    const char *value = line->variable(name, line->context);
+    for (; value && *value && word->count < LONGEST_WORD; value++)
+        vector_push(word, *value);
     end = has_braces ? strchrnul(end, '}') : end;
-    line->at = end + (has_braces && *end);
+    reader->at = end + (has_braces && *end);
 }
 
 static const char *read_word(struct shell_line *line)
 {
-    AUTO_VECTOR word_text word = {0};
-    if (strncmp(line->at, "~/", 2) == 0) {
-        add_variable(line, "HOME", &word);
-        line->at++;
-    }
-    char quote = '\0';
-    while (*line->at && (quote || !strchr(SEPARATORS BLANKS "<>", *line->at))) {
-        char next = *line->at++;
-        if (next == quote)
-            quote = '\0';
-        else if (!quote && (next == '\'' || next == '"'))
-            quote = next;
-        else if (quote != '\'' && next == '$')
-            expand(line, &word);
-        else if (quote != '\'' && next == '\\' && *line->at)
-            vector_push(&word, *line->at++);
-        else
-            vector_push(&word, next);
-    }
-    return arena_copy(line->arena, word.items ? word.items : "", word.count);
+    bool is_in_home = starts_with(line->at, "~/");
+    struct word_reader reader = {.at = line->at + is_in_home,
+                                 .ends = SEPARATORS BLANKS "<>",
+                                 .expand = expand,
+                                 .context = line};
+    const char *word = words_read(line->arena, &reader);
+    line->at = reader.at;
+    if (!is_in_home)
+        return word;
+    const char *home = line->variable("HOME", line->context);
+    AUTO_FREE char *path = mem_printf("%.*s%s", LONGEST_WORD, home ? home : "", word);
+    return arena_strdup(line->arena, path);
 }
 
 /* Returns whether there was one, such as 2>&1. */
