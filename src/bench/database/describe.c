@@ -18,6 +18,8 @@ void describer_free(struct describer *describer)
 {
     digest_cache_free(&describer->files);
     row_free(&describer->sdk);
+    map_free(&describer->builds);
+    arena_free(&describer->arena);
 }
 
 static void set_time(struct row *row, const char *name, int64_t ns)
@@ -126,13 +128,24 @@ static void set_build(struct row *row, const struct build *build)
     row_set_text(row, "system_version", system.release);
 }
 
+/* The series of a ladder share an app, and its loader need not be asked for each. */
+static struct build find_build(struct describer *describer, const struct bench_app *app)
+{
+    union map_value *known = map_insert(&describer->builds, (uintptr_t)app, NULL);
+    if (!known->pointer) {
+        struct build build = build_of_app(&describer->files, app);
+        known->pointer = arena_copy(&describer->arena, &build, sizeof build);
+    }
+    return *(const struct build *)known->pointer;
+}
+
 static void describe_app(struct describer *describer, const struct bench_app *app, struct row *row)
 {
     AUTO(arena_free) struct arena arena = {0};
     const char *const *variables = public_variables(&arena, app->environment);
     const char *const *lists[] = {app->launcher, app->command, variables,
                                   (const char *[]){app->folder_name, NULL}};
-    struct build build = build_of_app(&describer->files, app);
+    struct build build = find_build(describer, app);
     row_set_text(row, "hash_id", digest_of_lists(lists, COUNT_OF(lists)).hex);
     row_set_text(row, "md5sum", build.digest.hex);
     row_set_text(row, "name", app->name);

@@ -2,6 +2,7 @@
  * to this folder. */
 #pragma once
 
+#include "base/map.h"
 #include "bench/database/records.h"
 #include "bench/identity/build.h"
 
@@ -9,6 +10,8 @@
 struct describer {
     struct digest_cache files;
     struct row sdk;
+    struct map builds; /* by the address of their app */
+    struct arena arena;
 };
 
 void describer_free(struct describer *describer);

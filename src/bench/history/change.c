@@ -9,6 +9,8 @@
 /* The assumed drift weighs as much as this many repeats. */
 enum { ASSUMED_FREEDOM = 4 };
 
+const char *const history_grouping_names[] = {"revision", "tag", "sitting", NULL};
+
 void history_group(const struct history_line *line, enum history_grouping grouping,
                    sitting_groups *groups)
 {

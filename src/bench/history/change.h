@@ -15,6 +15,8 @@ enum history_grouping {
     GROUP_BY_SITTING,
 };
 
+extern const char *const history_grouping_names[]; /* NULL ends it */
+
 typedef VECTOR(sitting_list) sitting_groups;
 
 /* In order of their first runs. */

@@ -173,12 +173,10 @@ static struct error *run_compare(const struct arguments *arguments, int *status)
     return terminal_flush_output();
 }
 
-static const char *const groupings[] = {"revision", "tag", "sitting", NULL};
-
 static const struct option_spec history_options[] = {
     {.name = "by",
      .value = "KEY",
-     .words = groupings,
+     .words = history_grouping_names,
      .help = "a row for each revision (the default), tag or sitting"},
     LIMIT_OPTION("the last N rows of each command"),
     {0},

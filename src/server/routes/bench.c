@@ -4,12 +4,6 @@
 #include "server/report_json.h"
 #include "server/routes.h"
 
-static const char *const grouping_names[] = {
-    [GROUP_BY_REVISION] = "revision",
-    [GROUP_BY_TAG] = "tag",
-    [GROUP_BY_SITTING] = "sitting",
-};
-
 static struct error *read_metric(const struct call *call, enum bench_metric *metric)
 {
     const char *name = call_text(call, "metric", bench_metric_names[BENCH_WALL_TIME].name);
@@ -22,9 +16,9 @@ static struct error *read_metric(const struct call *call, enum bench_metric *met
 
 static struct error *read_grouping(const struct call *call, enum history_grouping *grouping)
 {
-    const char *name = call_text(call, "by", grouping_names[GROUP_BY_REVISION]);
-    for (*grouping = 0; *grouping < COUNT_OF(grouping_names); ++*grouping) {
-        if (strcmp(grouping_names[*grouping], name) == 0)
+    const char *name = call_text(call, "by", history_grouping_names[GROUP_BY_REVISION]);
+    for (*grouping = 0; history_grouping_names[*grouping]; ++*grouping) {
+        if (strcmp(history_grouping_names[*grouping], name) == 0)
             return NULL;
     }
     return error_usage("'by' takes revision, tag or sitting, not '%s'", name);
