@@ -1,9 +1,11 @@
 #include "analysis/frames.h"
 
-static bool starts_with_any(const char *name, const char *const *prefixes, size_t count)
+#include "base/text.h"
+
+bool starts_with_any(const char *name, const char *const *prefixes)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+    for (; *prefixes; prefixes++) {
+        if (starts_with(name, *prefixes))
             return true;
     }
     return false;
@@ -14,8 +16,9 @@ bool frames_is_wrapper(const struct code *code, uint32_t function)
     static const char *const prefixes[] = {
         "std::",      "core::",     "<std::",
         "<core::",    "<alloc::",   "<&dyn core::",
-        "__gthread_", "__glibcxx_", "execute_native_thread_routine"};
-    return starts_with_any(code_function_name(code, function), prefixes, COUNT_OF(prefixes));
+        "__gthread_", "__glibcxx_", "execute_native_thread_routine",
+        NULL};
+    return starts_with_any(code_function_name(code, function), prefixes);
 }
 
 bool frames_is_start(const struct code *code, uint32_t function)

@@ -1,6 +1,5 @@
 #include "analysis/machine_code.h"
 
-#include <sys/param.h>
 #include <unistd.h>
 
 enum { LONGEST_INSTRUCTION = 15 };
@@ -73,7 +72,7 @@ bool machine_code_decode(struct machine_code *code, uint64_t address, uint64_t l
                          struct instruction *instruction)
 {
     uint8_t bytes[LONGEST_INSTRUCTION];
-    size_t size = binary_read(&code->binary, address, bytes, MIN(sizeof bytes, limit - address));
+    size_t size = binary_read(&code->binary, address, bytes, LEAST(sizeof bytes, limit - address));
     if (size == 0)
         return false;
     disassembler_decode(code->disassembler, bytes, size, address, instruction);

@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/text.h"
+#include "base/utf8.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -42,10 +44,7 @@ static char *locate(const char *path, const string_list *maps, const char *folde
 /* Lines end as they do for compilers: with LF, CRLF or CR. */
 static void split_lines(struct source_file *file)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    char *at = file->bytes;
-    if (strncmp(at, byte_order_mark, strlen(byte_order_mark)) == 0)
-        at += strlen(byte_order_mark);
+    char *at = file->bytes + utf8_mark_size(file->bytes);
     while (*at) {
         vector_push(&file->lines, at);
         char *end = at + strcspn(at, "\r\n");

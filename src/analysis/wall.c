@@ -1,8 +1,10 @@
 #include "analysis/wall.h"
 
 #include "analysis/resources.h"
+#include "analysis/stack.h"
 #include "analysis/stage_tree.h"
 #include "analysis/timed_samples.h"
+#include "base/text.h"
 #include "derive/resources.h"
 
 /* Beyond this, sums and differences of a few times could overflow. */
@@ -26,7 +28,7 @@ enum wall_state wall_state_of(const struct code *code, uint32_t function)
 {
     static const char prefix[] = "[wait: ";
     const char *name = code_function_name(code, function);
-    if (strncmp(name, prefix, strlen(prefix)) != 0)
+    if (!starts_with(name, prefix))
         return WALL_CPU;
     name += strlen(prefix);
     for (enum wall_state state = WALL_RUN_QUEUE; state < WALL_STATES; state++) {
@@ -286,9 +288,7 @@ static void add_share(struct split *split, uint64_t key, bool is_wait, int64_t n
     if (share.callsite == ID_NONE || ns == 0)
         return;
     if (is_wait) {
-        struct code_frame leaf = code->frames.items[callsites->frames.items[share.callsite]];
-        share.state =
-            wall_state_of(code, code->locations.items[code->inlines.items[leaf.first]].function);
+        share.state = wall_state_of(code, stack_own_location(callsites, share.callsite)->function);
         share.state = share.state == WALL_CPU ? WALL_UNKNOWN : share.state;
     }
     vector_push(&split->wall->shares, share);

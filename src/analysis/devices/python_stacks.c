@@ -1,13 +1,15 @@
 #include "analysis/devices/python_stacks.h"
 
+#include "analysis/frames.h"
+#include "analysis/stack.h"
+
 #include <inttypes.h>
 
 /* NULL unless the callsite's frame is Python's. In a recording, its library is its source file. */
 static const struct location *python_location(const struct callsites *callsites, uint32_t callsite)
 {
     const struct code *code = &callsites->code;
-    const struct code_frame *frame = &code->frames.items[callsites->frames.items[callsite]];
-    const struct location *location = &code->locations.items[code->inlines.items[frame->first]];
+    const struct location *location = stack_own_location(callsites, callsite);
     bool is_recorded =
         location->file && location->file == code->functions.items[location->function].library;
     return is_recorded || strcmp(code_library_name(code, location->function), "[python]") == 0
@@ -43,12 +45,9 @@ uint32_t python_stack_name(struct job *job, uint32_t callsite)
 /* PyTorch writes the paths of packages without the folder that they are installed in. */
 static bool is_installed(const char *file)
 {
-    static const char *const starts[] = {"torch/", "torch_npu/", "<"};
-    for (size_t i = 0; i < COUNT_OF(starts); i++) {
-        if (strncmp(file, starts[i], strlen(starts[i])) == 0)
-            return true;
-    }
-    return strstr(file, "-packages/") || strstr(file, "/lib/python");
+    static const char *const starts[] = {"torch/", "torch_npu/", "<", NULL};
+    return starts_with_any(file, starts) || strstr(file, "-packages/") ||
+           strstr(file, "/lib/python");
 }
 
 uint32_t python_line_name(struct job *job, uint32_t callsite)

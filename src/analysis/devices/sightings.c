@@ -1,10 +1,11 @@
 #include "analysis/devices/sightings.h"
 
 #include "analysis/devices/python_stacks.h"
+#include "analysis/frames.h"
 #include "analysis/resources.h"
+#include "analysis/stack.h"
 #include "analysis/wall.h"
 #include "base/clock.h"
-#include "base/text.h"
 #include "base/text_stream.h"
 
 /* Without records of waits, a thread that has no sample for this long was off the CPU. A timer may
@@ -97,13 +98,9 @@ struct sighting sighting_at(const struct hosts *hosts, const struct thread_doing
 
 static bool is_programs_own(const struct code *code, uint32_t function)
 {
-    static const char *const others[] = {"/usr/lib", "/lib", "["};
+    static const char *const others[] = {"/usr/lib", "/lib", "[", NULL};
     const char *library = code_text(code, code->functions.items[function].library);
-    for (size_t i = 0; i < COUNT_OF(others); i++) {
-        if (starts_with(library, others[i]))
-            return false;
-    }
-    return *library && !strstr(library, "/libtare-");
+    return *library && !starts_with_any(library, others) && !strstr(library, "/libtare-");
 }
 
 /* The frame's own function is the first, and those that are inlined into it follow. */
@@ -114,16 +111,6 @@ static uint32_t function_at(const struct callsites *callsites, uint32_t callsite
     return level < frame->count
                ? code->locations.items[code->inlines.items[frame->first + level]].function
                : ID_NONE;
-}
-
-static void list_whole_stack(const struct callsites *callsites, uint32_t callsite,
-                             function_list *functions)
-{
-    for (; callsite != ID_NONE; callsite = callsites->parents.items[callsite]) {
-        for (uint32_t level = callsites->code.frames.items[callsites->frames.items[callsite]].count;
-             level-- > 0;)
-            vector_push(functions, function_at(callsites, callsite, level));
-    }
 }
 
 /* With a line of Python, native functions are left out. */
@@ -159,10 +146,12 @@ static uint32_t make_name(struct job *job, uint32_t callsite, bool is_whole)
     const struct callsites *callsites = &job->snapshot->callsites;
     AUTO_VECTOR function_list functions = {0};
     uint32_t line = is_whole ? NO_NAME : python_line_name(job, callsite);
-    if (is_whole)
-        list_whole_stack(callsites, callsite, &functions);
-    else
+    if (is_whole) {
+        STACK_EACH (at, callsites, callsite)
+            vector_push(&functions, at.location->function);
+    } else {
         list_telling_functions(callsites, callsite, line != NO_NAME, &functions);
+    }
     AUTO_FREE char *text = NULL;
     FILE *stream = text_stream_open(&text, NULL);
     fputs(job_text(job, line), stream);

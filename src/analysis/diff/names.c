@@ -1,6 +1,7 @@
 #include "analysis/diff/names.h"
 
 #include "base/file.h"
+#include "base/text.h"
 
 #define DIGITS "0123456789"
 
@@ -31,7 +32,7 @@ static void cut_rust_hash(char *name)
 {
     enum { HASH_DIGITS = 16 };
     size_t length = strlen(name), size = strlen("::h") + HASH_DIGITS;
-    if (length > size && strncmp(name + length - size, "::h", strlen("::h")) == 0 &&
+    if (length > size && starts_with(name + length - size, "::h") &&
         strspn(name + length - HASH_DIGITS, DIGITS "abcdef") == HASH_DIGITS)
         name[length - size] = '\0';
 }

@@ -2,6 +2,7 @@
 #include "analysis/heap/history.h"
 #include "analysis/selection/of_heaps.h"
 #include "analysis/selection/selection.h"
+#include "base/text.h"
 
 #include <math.h>
 
@@ -35,7 +36,7 @@ static struct error *assume_sampled_bytes(const struct study *study, const int64
 struct error *study_heap_type(const struct study *study)
 {
     const struct metric *metric = study->selection->metric;
-    bool is_in_use = strncmp(metric->name, "inuse", strlen("inuse")) == 0;
+    bool is_in_use = starts_with(metric->name, "inuse");
     struct filter filter = *study->job->filter;
     filter.metric = is_in_use ? "inuse_space" : "alloc_space";
     AUTO(selection_free) struct selection sizes = {0};

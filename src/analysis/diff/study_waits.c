@@ -1,4 +1,5 @@
 #include "analysis/diff/study.h"
+#include "analysis/stack.h"
 #include "analysis/wall.h"
 
 #include <math.h>
@@ -15,10 +16,8 @@ struct wait_sums {
 
 bool sampling_is_queued(const struct callsites *callsites, uint32_t callsite)
 {
-    const struct code *code = &callsites->code;
-    struct code_frame leaf = code->frames.items[callsites->frames.items[callsite]];
-    uint32_t function = code->locations.items[code->inlines.items[leaf.first]].function;
-    return wall_state_of(code, function) == WALL_RUN_QUEUE;
+    uint32_t function = stack_own_location(callsites, callsite)->function;
+    return wall_state_of(&callsites->code, function) == WALL_RUN_QUEUE;
 }
 
 static void add_wait(void *context, const struct selected_sample *sample)

@@ -4,7 +4,6 @@
 #include "analysis/resources.h"
 
 #include <errno.h>
-#include <sys/param.h>
 
 struct process_set {
     struct map members;
@@ -19,8 +18,8 @@ static void process_set_free(struct process_set *set)
 static void add_process(struct process_set *set, int64_t upid)
 {
     map_insert(&set->members, (uint64_t)upid, NULL);
-    set->least = MIN(set->least, upid);
-    set->most = MAX(set->most, upid);
+    set->least = LEAST(set->least, upid);
+    set->most = GREATEST(set->most, upid);
 }
 
 static struct error *parse_group(const char *group, struct process_set *set)

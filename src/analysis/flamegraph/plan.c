@@ -1,7 +1,6 @@
 #include "analysis/flamegraph/plan.h"
 
 #include <math.h>
-#include <sys/param.h>
 
 enum role {
     NO_ROLE = 0,
@@ -85,9 +84,9 @@ static void limit_ts(enum role role, sqlite3_value *value, struct flame_argument
     }
     __extension__ __int128 first = arguments->first_ts, last = arguments->last_ts;
     if (role == TS_AFTER || role == TS_FROM || role == TS_EQUAL)
-        first = MAX(first, role == TS_AFTER ? below + 1 : above);
+        first = GREATEST(first, role == TS_AFTER ? below + 1 : above);
     if (role == TS_BEFORE || role == TS_UP_TO || role == TS_EQUAL)
-        last = MIN(last, role == TS_BEFORE ? above - 1 : below);
+        last = LEAST(last, role == TS_BEFORE ? above - 1 : below);
     arguments->first_ts = first <= last ? (int64_t)first : INT64_MAX;
     arguments->last_ts = first <= last ? (int64_t)last : INT64_MIN;
     *(role == TS_EQUAL ? &arguments->has_ts_equal : &arguments->has_ts_bound) = true;

@@ -3,7 +3,8 @@
 #include "analysis/frames.h"
 #include "analysis/heap/origin.h"
 #include "analysis/resources.h"
-#include "base/file.h"
+#include "analysis/stack.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 
@@ -13,24 +14,13 @@ static char *site_name(const struct code *code, const struct location *location)
     return location->line ? mem_printf("%s:%u", function, location->line) : mem_strdup(function);
 }
 
-static void add_location(char **text, const struct code *code, const struct location *location)
-{
-    AUTO_FREE char *before = *text;
-    AUTO_FREE char *place =
-        location->file && location->line
-            ? mem_printf(" (%s:%u)", path_basename(code_text(code, location->file)), location->line)
-            : mem_strdup("");
-    *text = mem_printf("%s%s%s%s", before, *before ? " < " : "",
-                       code_function_name(code, location->function), place);
-}
-
 /* The T of the block that std::make_shared<T> makes, or NULL. The caller frees it. */
 static char *shared_type(const char *name)
 {
     static const char *const holders[] = {"std::_Sp_counted_ptr_inplace<",
                                           "std::__1::__shared_ptr_emplace<"};
     for (size_t i = 0; i < COUNT_OF(holders); i++) {
-        if (strncmp(name, holders[i], strlen(holders[i])) != 0)
+        if (!starts_with(name, holders[i]))
             continue;
         const char *start = name + strlen(holders[i]);
         int depth = 0;
@@ -68,18 +58,14 @@ char *graph_site_text(const struct graph_classes *classes, uint32_t callsite, si
     const struct code *code = &callsites->code;
     uint32_t site = site_of(classes, callsite);
     char *text = mem_strdup("");
-    for (; callsite != ID_NONE && most > 0; callsite = callsites->parents.items[callsite]) {
-        struct code_frame frame = code->frames.items[callsites->frames.items[callsite]];
-        for (uint32_t depth = frame.count; depth-- > 0 && most > 0;) {
-            uint32_t id = code->inlines.items[frame.first + depth];
-            const struct location *location = &code->locations.items[id];
-            if (frames_is_start(code, location->function))
-                return text;
-            if (*text ? frames_is_wrapper(code, location->function) : id != site)
-                continue;
-            add_location(&text, code, location);
-            most--;
-        }
+    STACK_EACH (at, callsites, callsite) {
+        if (most == 0 || frames_is_start(code, at.location->function))
+            break;
+        if (*text ? frames_is_wrapper(code, at.location->function) : at.id != site)
+            continue;
+        AUTO_FREE char *inner = text, *label = location_label(code, at.location);
+        text = mem_printf("%s%s%s", inner, *inner ? " < " : "", label);
+        most--;
     }
     return text;
 }

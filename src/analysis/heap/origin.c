@@ -1,7 +1,8 @@
 #include "analysis/heap/origin.h"
 
 #include "analysis/frames.h"
-#include "base/file.h"
+#include "analysis/stack.h"
+#include "base/text.h"
 
 #include <fnmatch.h>
 
@@ -12,15 +13,6 @@ static bool matches_any(const char *name, const char *const *patterns)
 {
     for (; *patterns; patterns++) {
         if (fnmatch(*patterns, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
-            return true;
-    }
-    return false;
-}
-
-static bool starts_with_any(const char *name, const char *const *prefixes)
-{
-    for (; *prefixes; prefixes++) {
-        if (strncmp(name, *prefixes, strlen(*prefixes)) == 0)
             return true;
     }
     return false;
@@ -74,7 +66,7 @@ uint8_t *heap_origin_roles(const struct code *code)
 /* What is inlined from the standard library may have a bare name, such as `allocate`. */
 static bool is_standard_header(const char *file)
 {
-    return strstr(file, "/include/c++/") || strncmp(file, "/rustc/", strlen("/rustc/")) == 0;
+    return strstr(file, "/include/c++/") || starts_with(file, "/rustc/");
 }
 
 struct heap_origin heap_origin_of(const struct callsites *callsites, const uint8_t *roles,
@@ -83,22 +75,18 @@ struct heap_origin heap_origin_of(const struct callsites *callsites, const uint8
     const struct code *code = &callsites->code;
     struct heap_origin origin = {.location = ID_NONE};
     enum role best = ROLE_START;
-    for (uint32_t at = callsite; at != ID_NONE; at = callsites->parents.items[at]) {
-        const struct code_frame *frame = &code->frames.items[callsites->frames.items[at]];
-        for (size_t i = frame->count; i-- > 0;) {
-            uint32_t id = code->inlines.items[frame->first + i];
-            const struct location *location = &code->locations.items[id];
-            enum role role = roles[location->function];
-            if (role == ROLE_OWN && is_standard_header(code_text(code, location->file)))
-                role = ROLE_LIBRARY;
-            if (best == ROLE_OWN && role == ROLE_OWN)
-                origin.callers[origin.caller_count++] = location->function;
-            if (origin.caller_count == HEAP_ORIGIN_CALLERS)
-                return origin;
-            if (role > best || origin.location == ID_NONE) {
-                origin.location = id;
-                best = role;
-            }
+    STACK_EACH (at, callsites, callsite) {
+        const struct location *location = at.location;
+        enum role role = roles[location->function];
+        if (role == ROLE_OWN && is_standard_header(code_text(code, location->file)))
+            role = ROLE_LIBRARY;
+        if (best == ROLE_OWN && role == ROLE_OWN)
+            origin.callers[origin.caller_count++] = location->function;
+        if (origin.caller_count == HEAP_ORIGIN_CALLERS)
+            return origin;
+        if (role > best || origin.location == ID_NONE) {
+            origin.location = at.id;
+            best = role;
         }
     }
     return origin;
@@ -115,33 +103,10 @@ void heap_origin_merge(struct heap_origin *origin, const struct heap_origin *oth
 
 char *heap_origin_text(const struct code *code, const struct heap_origin *origin)
 {
-    const struct location *place = &code->locations.items[origin->location];
-    const char *name = code_function_name(code, place->function);
-    char *text = place->line ? mem_printf("%s (%s:%u)", name,
-                                          path_basename(code_text(code, place->file)), place->line)
-                             : mem_strdup(name);
+    char *text = location_label(code, &code->locations.items[origin->location]);
     for (uint32_t i = 0; i < origin->caller_count; i++) {
         AUTO_FREE char *start = text;
         text = mem_printf("%s < %s", start, code_function_name(code, origin->callers[i]));
     }
-    return text;
-}
-
-char *heap_stack_text(const struct callsites *callsites, uint32_t callsite)
-{
-    const struct code *code = &callsites->code;
-    AUTO_VECTOR VECTOR(const char *) names = {0};
-    size_t size = 1;
-    for (uint32_t at = callsite; at != ID_NONE; at = callsites->parents.items[at]) {
-        const struct code_frame *frame = &code->frames.items[callsites->frames.items[at]];
-        for (size_t i = frame->count; i-- > 0;) {
-            uint32_t location = code->inlines.items[frame->first + i];
-            vector_push(&names, code_function_name(code, code->locations.items[location].function));
-            size += strlen(vector_last(&names)) + 1;
-        }
-    }
-    char *text = mem_alloc(size, 1), *end = text;
-    for (size_t i = names.count; i-- > 0;)
-        end = stpcpy(stpcpy(end, names.items[i]), i > 0 ? ";" : "");
     return text;
 }

@@ -23,5 +23,3 @@ void heap_origin_merge(struct heap_origin *origin, const struct heap_origin *oth
 
 /* "parse (read.c:12) < load < main", for the caller to free. */
 char *heap_origin_text(const struct code *code, const struct heap_origin *origin);
-/* "root;...;leaf", for the caller to free. */
-char *heap_stack_text(const struct callsites *callsites, uint32_t callsite);

@@ -2,6 +2,7 @@
 
 #include "analysis/query/query.h"
 #include "analysis/resources.h"
+#include "analysis/stack.h"
 
 #include <inttypes.h>
 
@@ -90,16 +91,13 @@ struct error *timeline_stack(struct snapshot *snapshot, int64_t leaf, struct tab
     const struct code *code = &callsites->code;
     table_add_columns(table, columns, COUNT_OF(columns));
     uint32_t callsite = (uint32_t)LEAST((uint64_t)leaf, callsites_count(callsites) - 1);
-    while (callsite != ID_NONE && table_rows(table) < MOST_FRAMES) {
-        struct code_frame frame = code->frames.items[callsites->frames.items[callsite]];
-        for (uint32_t i = frame.count; i-- > 0;) {
-            struct location location = code->locations.items[code->inlines.items[frame.first + i]];
-            table_text(table, code_function_name(code, location.function));
-            table_text(table, code_library_name(code, location.function));
-            table_text(table, code_text(code, location.file));
-            table_positive(table, location.line);
-        }
-        callsite = callsites->parents.items[callsite];
+    STACK_EACH (at, callsites, callsite) {
+        if (table_rows(table) == MOST_FRAMES)
+            break;
+        table_text(table, code_function_name(code, at.location->function));
+        table_text(table, code_library_name(code, at.location->function));
+        table_text(table, code_text(code, at.location->file));
+        table_positive(table, at.location->line);
     }
     return NULL;
 }

@@ -1,5 +1,7 @@
 #include "analysis/timeline/flame_chart.h"
 
+#include "analysis/stack.h"
+
 /* A deeper stack keeps its outermost frames. */
 enum { DEEPEST = 200 };
 
@@ -29,16 +31,10 @@ int64_t flame_chart_margin(const struct timeline *timeline, struct track_id trac
 /* Innermost first. */
 static void list_levels(const struct callsites *callsites, uint32_t leaf, level_list *levels)
 {
-    const struct code *code = &callsites->code;
     levels->count = 0;
     uint32_t callsite = LEAST(leaf, (uint32_t)callsites_count(callsites) - 1);
-    for (; callsite != ID_NONE; callsite = callsites->parents.items[callsite]) {
-        struct code_frame frame = code->frames.items[callsites->frames.items[callsite]];
-        for (uint32_t i = frame.count; i-- > 0;) {
-            uint32_t location = code->inlines.items[frame.first + i];
-            vector_push(levels, {code->locations.items[location].function, callsite});
-        }
-    }
+    STACK_EACH (at, callsites, callsite)
+        vector_push(levels, {at.location->function, at.callsite});
 }
 
 /* A sample lasts until the next, unless the thread seems to have paused between them. */

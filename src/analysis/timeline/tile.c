@@ -3,6 +3,7 @@
 #include "analysis/devices/kernel_names.h"
 #include "analysis/timeline/critical_path.h"
 #include "analysis/timeline/flame_chart.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 
@@ -77,6 +78,6 @@ struct error *timeline_name(struct timeline *timeline, struct track_id track, ui
     sqlite3_bind_int64(row, 1, name);
     TRY(sql_step(row, &exists));
     const char *whole = exists && sql_column_text(row, 0) ? sql_column_text(row, 0) : "";
-    *text = strncmp(whole, "void ", 5) == 0 ? kernel_brief_name(whole) : shortened(whole);
+    *text = starts_with(whole, "void ") ? kernel_brief_name(whole) : shortened(whole);
     return NULL;
 }

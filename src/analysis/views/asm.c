@@ -5,7 +5,6 @@
 #include "analysis/views/subject.h"
 
 #include <inttypes.h>
-#include <sys/param.h>
 
 enum {
     FUNCTION_BYTE_LIMIT = 16 << 20,
@@ -139,7 +138,7 @@ static const struct site *list_instructions(struct listing *listing, struct mach
 {
     uint64_t address = site->start, stop = site->start;
     for (const struct site *each = site; each < end; each++)
-        stop = MAX(stop, each->start + each->size);
+        stop = GREATEST(stop, each->start + each->size);
     bool is_inlined = site->is_inlined;
     const struct site *next_leaf = site;
     struct instruction instruction;

@@ -25,12 +25,10 @@ static int compare_entries(const void *left, const void *right)
 
 static bool is_plumbing(const struct code *code, uint32_t function)
 {
-    static const char *const prefixes[] = {"libc.so", "libc-", "libpthread", "libtare-", "[wait]"};
-    const char *library = code_library_name(code, function);
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-        if (strncmp(library, prefixes[i], strlen(prefixes[i])) == 0)
-            return true;
-    }
+    static const char *const prefixes[] = {"libc.so",  "libc-",  "libpthread",
+                                           "libtare-", "[wait]", NULL};
+    if (starts_with_any(code_library_name(code, function), prefixes))
+        return true;
     return code_function_name(code, function)[0] == '_' && !frames_is_wrapper(code, function);
 }
 

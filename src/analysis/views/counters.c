@@ -5,6 +5,7 @@
 #include "analysis/views/registry.h"
 #include "base/clock.h"
 #include "base/quantity.h"
+#include "base/text.h"
 #include "derive/resources.h"
 
 #include <inttypes.h>
@@ -121,7 +122,7 @@ static void add_counter(struct listing *listing, sqlite3_stmt *row)
                                         .end = listing->end,
                                         .born = sqlite3_column_double(row, LIFE_START),
                                         .died = sqlite3_column_double(row, LIFE_END)}};
-    if (strncmp(counter.name, prefix, strlen(prefix)) == 0)
+    if (starts_with(counter.name, prefix))
         counter.name += strlen(prefix);
     counter.heading = make_heading(listing, &counter, sqlite3_column_int64(row, SOURCE));
     map_insert(&listing->index_by_lane, (uint64_t)sqlite3_column_int64(row, LANE), NULL)->number =

@@ -1,6 +1,7 @@
 /* Who allocates, who holds the peak and what is never freed. */
 #include "analysis/heap/caveats.h"
 #include "analysis/heap/facts.h"
+#include "analysis/stack.h"
 #include "analysis/views/registry.h"
 #include "base/quantity.h"
 
@@ -67,7 +68,7 @@ static void add_place(const struct callsites *callsites, const struct heap_place
 {
     const struct code *code = &callsites->code;
     const struct location *location = &code->locations.items[place->origin.location];
-    AUTO_FREE char *stack = heap_stack_text(callsites, place->heaviest_callsite);
+    AUTO_FREE char *stack = stack_text(callsites, place->heaviest_callsite);
     table_text(table, code_function_name(code, location->function));
     table_text(table, code_text(code, location->file));
     table_positive(table, location->line);

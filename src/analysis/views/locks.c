@@ -1,10 +1,11 @@
 /* Contended locks: which threads waited and where, and which held them meanwhile. */
 #include "analysis/frames.h"
 #include "analysis/resources.h"
+#include "analysis/stack.h"
 #include "analysis/views/call_totals.h"
 #include "analysis/views/registry.h"
-#include "base/file.h"
 #include "base/quantity.h"
+#include "base/text.h"
 
 enum { USUAL_LOCKS = 8, USUAL_SHARES = 3, CALLERS_SHOWN = 4 };
 enum role { WAITER, HOLDER, ROLES };
@@ -146,46 +147,33 @@ static struct error *load_stacks(struct locks *locks)
 
 typedef VECTOR(const struct location *) location_list;
 
-/* Innermost first. `*caller` is the first one outside the frame of the call itself. */
-static location_list locations_of(const struct callsites *callsites, uint32_t leaf, size_t *caller)
+/* Innermost first, and without those in the frame of the call itself. */
+static location_list callers_of(const struct callsites *callsites, uint32_t leaf)
 {
-    const struct code *code = &callsites->code;
     location_list locations = {0};
-    for (uint32_t at = leaf; at != ID_NONE; at = callsites->parents.items[at]) {
-        const struct code_frame *frame = &code->frames.items[callsites->frames.items[at]];
-        for (size_t i = frame->count; i-- > 0;)
-            vector_push(&locations, &code->locations.items[code->inlines.items[frame->first + i]]);
-        if (at == leaf)
-            *caller = locations.count;
-    }
+    STACK_EACH (at, callsites, callsites->parents.items[leaf])
+        vector_push(&locations, at.location);
     return locations;
 }
 
-static void append(char **text, const char *separator, const char *more)
+static char *describe_place(const struct code *code, const location_list *locations)
 {
-    AUTO_FREE char *start = *text;
-    *text = start ? mem_printf("%s%s%s", start, separator, more) : mem_strdup(more);
-}
-
-static char *describe_place(const struct code *code, const location_list *locations, size_t first)
-{
+    size_t first = 0;
     while (first + 1 < locations->count &&
            frames_is_wrapper(code, locations->items[first]->function))
         first++;
     if (first >= locations->count)
         return mem_strdup("  at [unknown]");
-    const struct location *place = locations->items[first];
-    const char *name = code_function_name(code, place->function);
-    char *text = place->line ? mem_printf("  at %s (%s:%u)", name,
-                                          path_basename(code_text(code, place->file)), place->line)
-                             : mem_printf("  at %s", name);
+    AUTO_FREE char *place = location_label(code, locations->items[first]);
+    char *text = mem_printf("  at %s", place);
     for (size_t i = first + 1, shown = 1; i < locations->count && shown < CALLERS_SHOWN; i++) {
         uint32_t function = locations->items[i]->function;
-        if (strncmp(code_library_name(code, function), "libc.so", strlen("libc.so")) == 0)
+        if (starts_with(code_library_name(code, function), "libc.so"))
             break;
         if (frames_is_wrapper(code, function))
             continue;
-        append(&text, " < ", code_function_name(code, function));
+        AUTO_FREE char *inner = text;
+        text = mem_printf("%s < %s", inner, code_function_name(code, function));
         shown++;
     }
     return text;
@@ -194,12 +182,9 @@ static char *describe_place(const struct code *code, const location_list *locati
 /* The last three cells of a row. */
 static void add_stack(const struct callsites *callsites, uint32_t leaf, struct table *table)
 {
-    size_t caller = 0;
-    AUTO_VECTOR location_list locations = locations_of(callsites, leaf, &caller);
-    AUTO_FREE char *place = describe_place(&callsites->code, &locations, caller);
-    AUTO_FREE char *stack = NULL;
-    for (size_t i = locations.count; i-- > 0;)
-        append(&stack, ";", code_function_name(&callsites->code, locations.items[i]->function));
+    AUTO_VECTOR location_list locations = callers_of(callsites, leaf);
+    AUTO_FREE char *place = describe_place(&callsites->code, &locations);
+    AUTO_FREE char *stack = stack_text(callsites, leaf);
     table_text(table, place);
     table_null(table);
     table_text(table, stack);

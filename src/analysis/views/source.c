@@ -3,8 +3,6 @@
 #include "analysis/views/registry.h"
 #include "analysis/views/subject.h"
 
-#include <sys/param.h>
-
 enum { USUAL_CONTEXT = 5 };
 
 struct hot_line {
@@ -131,12 +129,12 @@ static struct error *list_file(const struct listing *listing, const struct hot_l
     int64_t next = 1, last_of_file = (int64_t)file.lines.count;
     for (size_t i = 0; i < count; i++) {
         int64_t line = lines[i].line;
-        for (next = MAX(next, line - context); next < line && line <= last_of_file; next++)
+        for (next = GREATEST(next, line - context); next < line && line <= last_of_file; next++)
             add_row(listing, &file, (struct hot_line){.file = lines->file, .line = (uint32_t)next});
         add_row(listing, &file, lines[i]);
-        int64_t last = line ? MIN(line + context, last_of_file) : 0;
+        int64_t last = line ? LEAST(line + context, last_of_file) : 0;
         if (i + 1 < count)
-            last = MIN(last, (int64_t)lines[i + 1].line - 1);
+            last = LEAST(last, (int64_t)lines[i + 1].line - 1);
         for (next = line + 1; next <= last; next++)
             add_row(listing, &file, (struct hot_line){.file = lines->file, .line = (uint32_t)next});
     }

@@ -3,6 +3,7 @@
 #include "analysis/devices/replayed.h"
 #include "analysis/views/registry.h"
 #include "base/quantity.h"
+#include "base/text.h"
 
 #include <math.h>
 
@@ -37,7 +38,7 @@ static void add_data(const struct forecasts *forecasts, double measured_ns, stru
 static char *brief_selection(const char *selection)
 {
     static const char prefix[] = "kernel=";
-    if (strncmp(selection, prefix, strlen(prefix)) != 0)
+    if (!starts_with(selection, prefix))
         return mem_strdup(selection);
     AUTO_FREE char *name = kernel_brief_name(selection + strlen(prefix));
     return mem_printf("%s%s", prefix, name);

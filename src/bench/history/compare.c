@@ -1,5 +1,7 @@
 #include "bench/history/compare.h"
 
+#include "base/text.h"
+
 #include <inttypes.h>
 
 const char *const compare_axis_names[] = {"program", "tare", "tags", NULL};
@@ -38,7 +40,7 @@ static bool is_same(const char *text, const char *wanted)
 
 static bool starts_hash(const char *hash, const char *wanted)
 {
-    return hash && strlen(wanted) >= SHORTEST_PREFIX && strncmp(hash, wanted, strlen(wanted)) == 0;
+    return hash && strlen(wanted) >= SHORTEST_PREFIX && starts_with(hash, wanted);
 }
 
 static bool answers_to(const struct history_sitting *sitting, enum compare_axis axis,

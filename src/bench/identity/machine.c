@@ -1,6 +1,7 @@
 #include "bench/identity/machine.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 
 #include <stdbool.h>
 #include <string.h>
@@ -10,8 +11,7 @@
 /* AArch64 has only the second. */
 static bool names_model(const char *line)
 {
-    return strncmp(line, "model name", strlen("model name")) == 0 ||
-           strncmp(line, "CPU part", strlen("CPU part")) == 0;
+    return starts_with(line, "model name") || starts_with(line, "CPU part");
 }
 
 char *machine_describe(void)

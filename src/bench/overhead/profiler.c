@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/shell.h"
+#include "base/text.h"
 #include "bench/words.h"
 #include "wire/switches.h"
 
@@ -25,7 +26,7 @@ static const char *keep_text(struct arena *arena, char *text)
 
 static const char *after_prefix(const char *word, const char *prefix)
 {
-    return strncmp(word, prefix, strlen(prefix)) == 0 ? word + strlen(prefix) : NULL;
+    return starts_with(word, prefix) ? word + strlen(prefix) : NULL;
 }
 
 /* NULL unless the word at `at` is that option. */
