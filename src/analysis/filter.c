@@ -86,15 +86,8 @@ struct error *filter_whole_processes(struct snapshot *snapshot, const struct fil
         return error_usage("%s are of whole processes: only --process, --since and --until "
                            "choose among them",
                            things);
-    AUTO_FREE bool *thread_passes = NULL;
     TRY(snapshot_need_threads(snapshot));
-    TRY(filter_threads(snapshot, filter, &thread_passes));
-    if (!thread_passes)
-        return NULL;
-    *passes = mem_alloc(snapshot->processes.count, sizeof(bool));
-    for (size_t i = 0; i < snapshot->threads.count; i++)
-        (*passes)[snapshot->threads.items[i].process] |= thread_passes[i];
-    return NULL;
+    return filter_processes(snapshot, filter, passes);
 }
 
 /* "[kernel]" is the name of a frame, not a set of letters. */

@@ -5,6 +5,9 @@
 
 #define REST "other"
 
+/* Whole paths would grow with the square of the depth. */
+enum { DEEPEST_PATH = 256 };
+
 struct error *stage_tree_load(struct snapshot *snapshot, stage_tree *tree)
 {
     AUTO_FINALIZE sqlite3_stmt *row = NULL;
@@ -97,4 +100,22 @@ struct error *column_stage_passes(sqlite3_stmt *row, int column, const bool *pas
         TRY(column_optional_id(row, column, "stage", count, &id));
     *does_pass = !passes || passes[id == ID_NONE ? count : id];
     return NULL;
+}
+
+char *stage_path(const stage_tree *tree, uint32_t stage, const char *leaf)
+{
+    AUTO_VECTOR VECTOR(const char *) names = {0};
+    if (leaf)
+        vector_push(&names, leaf);
+    for (; stage != ID_NONE && names.count < DEEPEST_PATH; stage = tree->items[stage].parent)
+        vector_push(&names, tree->items[stage].name);
+    if (stage != ID_NONE)
+        vector_push(&names, "...");
+    size_t size = 1;
+    VECTOR_EACH (name, &names)
+        size += strlen(*name) + 1;
+    char *path = mem_alloc(size, 1), *end = path;
+    for (size_t i = names.count; i-- > 0;)
+        end = stpcpy(stpcpy(end, names.items[i]), i > 0 ? "/" : "");
+    return path;
 }

@@ -21,3 +21,7 @@ MUST_CHECK struct error *filter_stages(struct snapshot *snapshot, const struct f
 /* Looks up the row's stage in that array, which may be NULL. */
 MUST_CHECK struct error *column_stage_passes(sqlite3_stmt *row, int column, const bool *passes,
                                              size_t count, bool *does_pass);
+
+/* "a/b/c", with `leaf` after it unless that is NULL. `stage` may be ID_NONE. A very deep one starts
+ * with "...". The caller frees it. */
+char *stage_path(const stage_tree *tree, uint32_t stage, const char *leaf);

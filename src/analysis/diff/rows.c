@@ -126,14 +126,6 @@ static void add_sizes(struct table *table, const struct comparison *comparison,
     add_value(table, comparison, change_size(change));
 }
 
-static void add_percent(struct table *table, const struct change *change)
-{
-    if (isnan(percent_changed(change)))
-        table_null(table);
-    else
-        table_real(table, percent_changed(change));
-}
-
 static void add_data_columns(struct table *table)
 {
     static const char *const names[] = {"metric",
@@ -156,8 +148,7 @@ static void add_data_columns(struct table *table)
                                         "total_low",
                                         "total_high",
                                         "total_verdict"};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        table_add_columns(table, &(struct column){.name = names[i]}, 1);
+    table_add_named_columns(table, names, COUNT_OF(names));
 }
 
 static void add_data_row(struct table *table, const struct comparison *comparison, uint32_t index)
@@ -173,7 +164,7 @@ static void add_data_row(struct table *table, const struct comparison *compariso
     for (const struct change *change = row->measures; change < row->measures + DIFF_MEASURES;
          change++) {
         add_sizes(table, comparison, change);
-        add_percent(table, change);
+        table_finite(table, percent_changed(change));
         add_value(table, comparison, change->low);
         add_value(table, comparison, change->high);
         table_text(table, verdict_name(change->verdict));
@@ -229,7 +220,7 @@ static void add_text_row(struct table *table, const struct comparison *compariso
         add_sizes(table, comparison, change);
     }
     table_text(table, unit_of(comparison));
-    add_percent(table, change);
+    table_finite(table, percent_changed(change));
     table_text(table, "percent");
     table_text(table, is_blank ? NULL : verdict_name(change->verdict));
     add_other_change(table, comparison, row, DIFF_TOTAL);

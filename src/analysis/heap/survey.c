@@ -25,12 +25,8 @@ static void add_groups(struct surveyor *surveyor)
 {
     struct heap_survey *survey = surveyor->survey;
     struct snapshot *snapshot = survey->history.snapshot;
-    VECTOR_EACH (stage, &surveyor->stages) {
-        const char *outer = stage->parent == ID_NONE
-                                ? NULL
-                                : survey->groups[HEAP_BY_STAGE].items[stage->parent].name;
-        AUTO_FREE char *path =
-            mem_printf("%s%s%s", outer ? outer : "", outer ? "/" : "", stage->name);
+    for (uint32_t stage = 0; stage < surveyor->stages.count; stage++) {
+        AUTO_FREE char *path = stage_path(&surveyor->stages, stage, NULL);
         vector_push(&survey->groups[HEAP_BY_STAGE], {.name = arena_strdup(&snapshot->arena, path)});
     }
     vector_push(&survey->groups[HEAP_BY_STAGE], {.name = "other"});

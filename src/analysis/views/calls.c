@@ -125,10 +125,7 @@ static void add_row(struct table *table, const struct interner *texts, const str
     table_integer(table, line->errors);
     table_integer(table, line->total_ns / GREATEST(line->calls, 1));
     table_integer(table, line->longest_ns);
-    if (line->bytes)
-        table_integer(table, line->bytes);
-    else
-        table_null(table);
+    table_positive(table, line->bytes);
     table_text(table, interned_text(texts, line->key.name));
     table_text(table, interned_text(texts, line->key.kind));
     if (line->key.owner)
@@ -161,8 +158,7 @@ static struct error *run(struct snapshot *snapshot, const struct request *reques
 
     report_fact(report, "Calls", "%s, for %s over all threads", format_count(calls).text,
                 format_duration((double)whole).text);
-    size_t limit = request->limit == REQUEST_USUAL ? USUAL_ROWS : (size_t)request->limit;
-    size_t count = lines.list.count, shown = limit > 0 ? LEAST(limit, count) : count;
+    size_t count = lines.list.count, shown = LEAST(count, rows_to_show(request, USUAL_ROWS));
     add_columns(&report->table, by);
     for (size_t i = 0; i < shown; i++)
         add_row(&report->table, &texts, &lines.list.items[i], whole);

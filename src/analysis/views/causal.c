@@ -46,14 +46,6 @@ static struct error *add_overview(struct snapshot *snapshot, struct report *repo
     return NULL;
 }
 
-static void add_percent(struct table *table, double share)
-{
-    if (isfinite(share))
-        table_real(table, round(share * 1e6) / 1e4 + 0.0);
-    else
-        table_null(table);
-}
-
 static void add_data_columns(struct table *table)
 {
     static const char *const names[] = {
@@ -62,8 +54,7 @@ static void add_data_columns(struct table *table)
         "program_speedup", "low",     "high",          "cpu_percent",
         "wait_percent",    "verdict", "levels_off_by", "contention",
     };
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        vector_push(&table->columns, {.name = names[i]});
+    table_add_named_columns(table, names, COUNT_OF(names));
 }
 
 static void add_data_rows(const struct study_point *point, const struct finding *finding,
@@ -79,11 +70,11 @@ static void add_data_rows(const struct study_point *point, const struct finding 
         table_text(table, causal_method_names[row->method]);
         table_integer(table, row->experiments);
         table_integer(table, row->speedup);
-        add_percent(table, row->gain);
-        add_percent(table, row->low);
-        add_percent(table, row->high);
-        add_percent(table, finding->candidate->cpu_share);
-        add_percent(table, finding->candidate->wait_share);
+        table_percent(table, row->gain);
+        table_percent(table, row->low);
+        table_percent(table, row->high);
+        table_percent(table, finding->candidate->cpu_share);
+        table_percent(table, finding->candidate->wait_share);
         table_text(table, finding_verdict_name(finding));
         table_positive(table, (uint32_t)finding->levels_off_by);
         table_integer(table, finding->loss.speedup > 0);
@@ -180,7 +171,7 @@ static void add_text_row(struct table *table, const struct ranking *ranking,
     snprintf(text, sizeof text, "%5.1f to %5.1f", shown_percent(gain.low),
              shown_percent(gain.high));
     table_text(table, gain.speedup && gain.high - gain.low < 1 && gain.low > -1 ? text : NULL);
-    add_percent(table, finding->candidate->cpu_share);
+    table_percent(table, finding->candidate->cpu_share);
     add_curve(table, finding, tallest);
     snprintf(text, sizeof text, "%3.0f%% at %d%%", 100 * peak.value, peak.speedup);
     table_text(table, peak.value > gain.value + LEAST_GAIN && peak.speedup ? text : NULL);

@@ -216,10 +216,7 @@ static void add_rows(struct listing *listing, struct table *table)
             continue;
         table_text(table, counter->heading);
         table_text(table, counter->scope);
-        if (counter->pid)
-            table_integer(table, counter->pid);
-        else
-            table_null(table);
+        table_positive(table, counter->pid);
         table_text(table, counter->process);
         table_text(table, counter->cgroup);
         table_text(table, counter->name);

@@ -1,4 +1,5 @@
 /* The chain of host work, tasks and collectives that a job's steps had to wait for. */
+#include "analysis/devices/job.h"
 #include "analysis/devices/kernel_names.h"
 #include "analysis/devices/replayed.h"
 #include "analysis/views/registry.h"
@@ -21,13 +22,9 @@ static void add_part_cells(const struct job_graph *graph, struct part part, bool
                            struct table *table)
 {
     int64_t rank = graph->ranks.items[part.rank].number;
-    if (rank == NO_NUMBER)
-        table_null(table);
-    else
-        table_integer(table, rank);
+    table_number(table, rank);
     table_text(table, activity_kind_names[part.kind]);
-    const char *name =
-        part.name == NO_ID ? "[outside operators]" : job_graph_name(graph, part.name);
+    const char *name = part.name == NO_ID ? NO_OPERATOR_NAME : job_graph_name(graph, part.name);
     AUTO_FREE char *brief =
         wants_data || part.kind <= ACTIVITY_RUNTIME ? NULL : kernel_brief_name(name);
     table_text(table, brief ? brief : name);
@@ -98,10 +95,7 @@ static void add_segments(const struct job_graph *graph, const segment_list *path
         table_integer(table, segment->dur);
         add_part_cells(graph, part_of(graph, segment), wants_data, table);
         table_integer(table, graph->origin + segment->ts);
-        if (segment->edge->span_id == NO_NUMBER)
-            table_null(table);
-        else
-            table_integer(table, segment->edge->span_id);
+        table_number(table, segment->edge->span_id);
     }
 }
 
@@ -136,16 +130,13 @@ static struct error *run(struct snapshot *snapshot, const struct request *reques
     int64_t whole = add_kinds(&graph, &path, report);
 
     size_t count = request->in_order ? path.count : totals.count;
-    size_t limit = request->limit == REQUEST_USUAL ? USUAL_ROWS : (size_t)request->limit;
-    size_t shown = limit > 0 ? LEAST(limit, count) : count;
+    size_t shown = limit_rows(request, USUAL_ROWS, count, report);
     report->table.unit = "ns";
     if (request->in_order)
         add_segments(&graph, &path, shown, request->wants_data, &report->table);
     else
         add_sums(&graph, &totals, whole, shown, request->wants_data, &report->table);
-    if (shown < count)
-        report_remark(report, REMARK_OMISSION, "%s more rows are left out; see --limit.",
-                      format_count((int64_t)(count - shown)).text);
+
     int64_t unseen = path.count ? path.items[0].ts - graph.ranks.items[outcome.rank].start : 0;
     if (unseen > whole / 100)
         report_remark(report, REMARK_OMISSION,

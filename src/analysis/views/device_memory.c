@@ -1,4 +1,5 @@
 /* The memory of accelerators: its use over time, and the operators that hold the peak. */
+#include "analysis/devices/job.h"
 #include "analysis/devices/occupancy.h"
 #include "analysis/trend.h"
 #include "analysis/views/registry.h"
@@ -181,7 +182,7 @@ static void add_holders(const struct survey *survey, struct report *report)
             table_text(table, stretch->occupancy.is_sampled ? "[unknown]"
                               : is_unseen                   ? "[before the trace]"
                               : name                        ? name
-                                                            : "[outside operators]");
+                                                            : NO_OPERATOR_NAME);
         }
     }
 }

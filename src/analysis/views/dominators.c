@@ -2,9 +2,8 @@
 #include "analysis/graph/objects.h"
 #include "analysis/resources.h"
 #include "analysis/views/registry.h"
+#include "base/decimal.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
 
 enum { USUAL_LIMIT = 20 };
@@ -53,10 +52,7 @@ static struct error *add_object(const struct chosen_graph *graph, const struct o
 {
     add_amount(graph, retained_by(object), graph_class_name(graph, object->class), table);
     table_integer(table, object->self_size);
-    if (object->native_size > 0)
-        table_integer(table, object->native_size);
-    else
-        table_null(table);
+    table_positive(table, object->native_size);
     table_integer(table, object->id);
     graph_address_cell(table, object);
     table_text(table, graph_fate_name(graph, object->fate));
@@ -101,10 +97,7 @@ static struct error *add_level(const struct chosen_graph *graph, int64_t parent,
 
 static struct error *read_id(const char *text, int64_t *id)
 {
-    char *end;
-    errno = 0;
-    *id = strtoll(text, &end, 10);
-    if (!isdigit((unsigned char)*text) || *end || errno)
+    if (!decimal_whole(text, 0, INT64_MAX, id))
         return error_usage("'%s' is no id of an object; tare report retained --objects lists them",
                            text);
     return NULL;

@@ -43,10 +43,10 @@ static void add_columns(const struct listing *listing)
     if (listing->wants_data)
         table_add_place_columns(table);
     table_add_columns(table, figures, COUNT_OF(figures));
-    if (!listing->wants_data)
+    if (listing->wants_data)
+        table_add_named_columns(table, for_programs, COUNT_OF(for_programs));
+    else
         table_add_columns(table, for_people, COUNT_OF(for_people));
-    for (size_t i = 0; listing->wants_data && i < COUNT_OF(for_programs); i++)
-        vector_push(&table->columns, {.name = for_programs[i]});
 }
 
 static void add_data(const struct listing *listing, const struct kernel_total *total)

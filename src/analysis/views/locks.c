@@ -297,12 +297,11 @@ static struct error *run(struct snapshot *snapshot, const struct request *reques
     struct share all = {0};
     VECTOR_EACH (lock, &locks.list)
         add_to(&all, lock->sums[WAITER]);
-    size_t limit = request->limit == REQUEST_USUAL ? USUAL_LOCKS : (size_t)request->limit;
-    size_t count = locks.list.count, shown = limit > 0 ? LEAST(limit, count) : count;
+    size_t count = locks.list.count, shown = LEAST(count, rows_to_show(request, USUAL_LOCKS));
     report->table.unit = "ns";
     table_add_columns(&report->table, columns, COUNT_OF(columns));
     for (size_t i = 0; i < shown; i++)
-        add_rows(snapshot, &locks.list.items[i], limit ? USUAL_SHARES : SIZE_MAX, report);
+        add_rows(snapshot, &locks.list.items[i], request->limit ? USUAL_SHARES : SIZE_MAX, report);
     if (count == 0) {
         report_remark(report, REMARK_OMISSION, "No thread was seen to wait for a lock.");
         return NULL;

@@ -36,7 +36,8 @@ struct group {
     const struct chosen_graph *graph;
     struct table *table;
     const char *state;
-    int64_t room, left_out;
+    size_t room;
+    int64_t left_out;
 };
 
 static bool takes(struct group *group, enum graph_fate fate)
@@ -56,10 +57,7 @@ static void add_sizes(const struct group *group, int64_t retained, int64_t self,
     table_share(group->table, retained, group->graph->whole.size);
     table_integer(group->table, retained);
     table_integer(group->table, self);
-    if (native > 0)
-        table_integer(group->table, native);
-    else
-        table_null(group->table);
+    table_positive(group->table, native);
 }
 
 static struct error *add_classes(struct group *group)
@@ -132,11 +130,8 @@ static struct error *add_group(const struct chosen_graph *graph, enum graph_fate
 {
     bool is_garbage = !graph->is_native && !graph_fate_is_held(fate) &&
                       graph->fates[fate].size < graph->fates[GRAPH_REACHABLE].size;
-    struct group group = {graph, &report->table, graph_fate_name(graph, fate), request->limit, 0};
-    if (request->limit == REQUEST_USUAL)
-        group.room = is_garbage ? USUAL_GARBAGE_LIMIT : USUAL_LIMIT;
-    else if (request->limit == 0)
-        group.room = INT64_MAX;
+    size_t room = rows_to_show(request, is_garbage ? USUAL_GARBAGE_LIMIT : USUAL_LIMIT);
+    struct group group = {graph, &report->table, graph_fate_name(graph, fate), room, 0};
     add_total(graph, fate, report);
     TRY(request->by_object ? add_objects(&group) : add_classes(&group));
     if (group.left_out == 1)

@@ -7,9 +7,6 @@
 
 #include <math.h>
 
-/* Whole paths would grow with the square of the depth. */
-enum { DEEPEST_PATH = 256 };
-
 /* Times are in the columns that end in _ns, and numbers in those of the same name without it. */
 static const char *const column_names[] = {
     "kind",      "path",      "name",     "depth",      "threads",     "calls",
@@ -40,25 +37,6 @@ static void add_time(struct table *table, bool applies, double ns)
 {
     bool fits = fabs(ns) < 0x1p62;
     add_count(table, applies && fits, fits ? llround(ns) : 0);
-}
-
-static void add_path(struct table *table, const stage_tree *tree, const struct stage_row *row,
-                     uint32_t stage)
-{
-    AUTO_VECTOR VECTOR(const char *) names = {0};
-    if (row->kind != STAGE_ROW_STAGE)
-        vector_push(&names, row->name);
-    for (; stage != ID_NONE && names.count < DEEPEST_PATH; stage = tree->items[stage].parent)
-        vector_push(&names, tree->items[stage].name);
-    if (stage != ID_NONE)
-        vector_push(&names, "...");
-    AUTO_VECTOR VECTOR(char) path = {0};
-    while (names.count > 0) {
-        for (const char *letter = names.items[--names.count]; *letter; letter++)
-            vector_push(&path, *letter);
-        vector_push(&path, names.count > 0 ? '/' : '\0');
-    }
-    table_text(table, path.items);
 }
 
 static void add_times(struct table *table, const struct stage_row *row,
@@ -110,7 +88,9 @@ static void add_rows(struct table *table, const stage_tree *tree, const struct s
         const struct stage_row *row = &stages->rows.items[i];
         struct stage_row_traits traits = stage_row_traits(row->kind);
         table_text(table, stage_row_kind_name(row->kind));
-        add_path(table, tree, row, stages->stage_ids.items[i]);
+        AUTO_FREE char *path = stage_path(tree, stages->stage_ids.items[i],
+                                          row->kind == STAGE_ROW_STAGE ? NULL : row->name);
+        table_text(table, path);
         table_text(table, row->name);
         add_count(table, traits.is_in_tree, (int64_t)row->depth);
         add_count(table, traits.has_spread, (int64_t)row->spread.workers);

@@ -192,8 +192,7 @@ static struct error *run(struct snapshot *snapshot, const struct request *reques
     state_sum(&grouping, &breakdown, false, "Threads", report);
     state_sum(&grouping, &breakdown, true, "Idle threads", report);
 
-    size_t limit = request->limit == REQUEST_USUAL ? USUAL_GROUPS : (size_t)request->limit;
-    size_t shown = limit > 0 ? LEAST(limit, count) : count;
+    size_t shown = LEAST(count, rows_to_show(request, USUAL_GROUPS));
     add_groups(&grouping, &breakdown, shown, &report->table);
     if (count == 0)
         report_remark(report, REMARK_OMISSION, "%s",

@@ -7,11 +7,6 @@
 
 #include <math.h>
 
-static void add_gain(struct table *table, double gain)
-{
-    table_real(table, round(gain * 1e6) / 1e4 + 0.0);
-}
-
 /* The columns of causal_prediction, and the times. */
 static void add_data(const struct forecasts *forecasts, double measured_ns, struct table *table)
 {
@@ -19,15 +14,14 @@ static void add_data(const struct forecasts *forecasts, double measured_ns, stru
         "selection",       "selection_kind",   "method",           "virtual_speedup",
         "program_speedup", "measured_step_ns", "replayed_step_ns", "step_ns",
     };
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        vector_push(&table->columns, {.name = names[i]});
+    table_add_named_columns(table, names, COUNT_OF(names));
     VECTOR_EACH (forecast, &forecasts->list) {
         for (size_t i = 0; i < forecasts->speedup_count; i++) {
             table_text(table, forecast->selection);
             table_text(table, forecast->kind);
             table_text(table, "replay");
             table_integer(table, forecasts->speedups[i]);
-            add_gain(table, forecast_gain(forecasts, forecast, i));
+            table_percent(table, forecast_gain(forecasts, forecast, i));
             table_integer(table, llround(measured_ns));
             table_integer(table, llround(forecasts->unchanged_ns));
             table_integer(table, llround(forecast->step_ns[i]));
@@ -56,7 +50,7 @@ static void add_text(const struct forecasts *forecasts, bool is_asked, struct ta
     vector_push(&table->columns, {"selection", COLUMN_NAME, "what is faster"});
     VECTOR_EACH (forecast, &forecasts->list) {
         for (size_t i = 0; i < forecasts->speedup_count; i++) {
-            add_gain(table, forecast_gain(forecasts, forecast, i));
+            table_percent(table, forecast_gain(forecasts, forecast, i));
             table_integer(table, llround(forecast->step_ns[i]));
         }
         AUTO_FREE char *brief = is_asked ? NULL : brief_selection(forecast->selection);

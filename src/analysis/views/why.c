@@ -183,8 +183,7 @@ static struct error *explain_class(const struct chosen_graph *graph, const struc
     TRY(graph_find_classes(graph, request->function, &marks, &name));
     AUTO(graph_routes_free) struct routes routes = {0};
     TRY(graph_find_routes(graph, marks, &routes));
-    size_t limit = request->limit == REQUEST_USUAL ? USUAL_LIMIT : (size_t)request->limit;
-    size_t shown = limit ? LEAST(limit, routes.list.count) : routes.list.count;
+    size_t shown = LEAST(routes.list.count, rows_to_show(request, USUAL_LIMIT));
     for (size_t i = 0; i < shown; i++) {
         const struct route *route = &routes.list.items[i];
         AUTO(shown_path_free) struct shown_path path = {.graph = graph, .number = (int64_t)i + 1};

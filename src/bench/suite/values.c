@@ -1,5 +1,6 @@
 #include "bench/suite/values.h"
 
+#include "base/decimal.h"
 #include "base/duration.h"
 #include "base/suggest.h"
 #include "bench/words.h"
@@ -57,10 +58,7 @@ static const char *text_or_nothing(struct member member)
 
 struct error *member_number(struct member member, int64_t least, int64_t *number)
 {
-    const char *text = text_or_nothing(member);
-    char *end;
-    *number = strtoll(text, &end, 10);
-    if (end == text || *end || *number < least || *number > MOST_RUNS)
+    if (!decimal_whole(text_or_nothing(member), least, MOST_RUNS, number))
         return member_takes(member, least ? "a whole number from 1 to 1000000000"
                                           : "a whole number from 0 to 1000000000");
     return NULL;
