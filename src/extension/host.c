@@ -103,6 +103,9 @@ PASS(int, value_type, (sqlite3_value *value), value)
 
 PASS(void *, aggregate_context, (context *call, int size), call, size)
 PASS(sqlite3 *, context_db_handle, (context *call), call)
+PASS(void *, get_auxdata, (context *call, int at), call, at)
+PASS_VOID(set_auxdata, (context *call, int at, void *data, releaser *release),
+          call, at, data, release)
 PASS(void *, user_data, (context *call), call)
 PASS_VOID(result_double, (context *call, double value), call, value)
 PASS_VOID(result_error, (context *call, const char *text, int size), call, text, size)

@@ -196,6 +196,19 @@ def test_flamegraph_follows_perfetto(work, where, passes, focus):
     assert found == {path: (own[path], total[path]) for path in kept}
 
 
+def test_extract_arg(work):
+    keys = "INSERT INTO string VALUES (9000, 'size'), (9001, 'path'), (9002, 'share')"
+    labels = """INSERT INTO label (set_id, key_id, value)
+                VALUES (1, 9000, 1 << 60), (1, 9001, 'a'), (2, 9000, 7), (2, 9002, 0.5)"""
+    profile = MadeProfile().add("main").write(work / "labels.tare", keys, labels)
+    sql = """SELECT extract_arg(column1, 'size') AS size, extract_arg(column1, column2) AS other
+             FROM (VALUES (1, 'path'), (2, 'share'), (2, 'path'), (3, 'size'), (NULL, 'size'))"""
+    found = [(row["size"], row["other"]) for row in query(profile, sql)]
+    assert found == [(1 << 60, "a"), (7, 0.5), (7, None), (None, None), (None, None)]
+    wrong = tare("query", profile, "SELECT extract_arg('size', 1)", status=1)
+    assert "takes an arg_set_id" in wrong.stderr
+
+
 def test_flamegraph_columns(profile):
     sql = f"SELECT * {FLAME} AND upid = 1 AND ts > 0".replace("graph ", "graph_nodes ")
     row = query(profile, sql)[0]

@@ -1,6 +1,7 @@
 #include "analysis/query/functions.h"
 
 #include "analysis/flamegraph/module.h"
+#include "analysis/query/extract_arg.h"
 
 static const struct {
     const char *name;
@@ -16,5 +17,7 @@ struct error *sql_functions_register(sqlite3 *db)
         if (sqlite3_create_module(db, functions[i].name, functions[i].module, NULL) != SQLITE_OK)
             return sql_error(db);
     }
-    return NULL;
+    int status =
+        sqlite3_create_function(db, "extract_arg", 2, SQLITE_UTF8, NULL, extract_arg, NULL, NULL);
+    return status == SQLITE_OK ? NULL : sql_error(db);
 }

@@ -1,5 +1,4 @@
-/* The table-valued functions that tare adds to SQL. They belong to a connection, not to the file.
- */
+/* The functions that tare adds to SQL. They belong to a connection, not to the file. */
 #pragma once
 
 #include "store/sql.h"
