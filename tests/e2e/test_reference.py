@@ -1,6 +1,7 @@
-"""What is made from the table of commands: man pages, the reference page and completions."""
+"""What is made from the source: reference pages, man pages and completions."""
 
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,12 @@ def all_commands():
 def test_the_page_of_commands_is_current():
     is_current = (ROOT / "docs" / "cli.md").read_text() == (MADE / "cli.md").read_text()
     assert is_current, f"docs/cli.md {STALE}"
+
+
+def test_the_page_of_the_schema_is_current():
+    made = run(sys.executable, "-B", ROOT / "docs" / "generate" / "schema_page.py").stdout
+    is_current = (ROOT / "docs" / "schema.md").read_text() == made
+    assert is_current, f"docs/schema.md {STALE}"
 
 
 def test_each_man_page_says_all_that_help_says():

@@ -1,10 +1,21 @@
--- Format version 1: Ascend's dialect. Times are Unix nanoseconds.
+-- Format version 1: Ascend's views. Times are Unix nanoseconds, and docs/ascend.md has the rest.
+-- Those whose names start with `ascend_` are steps on the way to the others.
 --
 -- Most views have two halves: the rows of Ascend databases, and those that stand for any other
 -- source's, whose ids are those of its spans. Each id is raised by its source's `scope`, unless it
 -- means "none", so ranks share no id. "LIMIT -1" keeps SQLite from merging a view into a join, where
 -- its computed ids could have no index.
+--   name: as a string's id
+--   depth: the first level of its lane that was free, from 0
+--   waitNs: the gap since the device's last kernel or collective ended
+--   scope: its source's id << 40
+--   is_kept: 1 if its source is an Ascend database
+--   to_unix: added to a time of its source, gives Unix nanoseconds
+--   pid: of its process
+--   span_id: the id of its `span`
+--   lane_id: the id of its `lane`
 
+-- Each source.
 CREATE VIEW ascend_origin AS
 SELECT
     id AS source_id, rank, id << 40 AS scope, format = 'ascend-db' AS is_kept,
@@ -12,10 +23,15 @@ SELECT
               ORDER BY ts LIMIT 1), 0) AS to_unix
 FROM source LIMIT -1;
 
+-- The string 'N/A', which stands for what is not known.
 CREATE VIEW ascend_unknown AS SELECT id FROM string WHERE value = 'N/A';
 
+-- The rows of `ascend_enum` that have no source.
+--   id, name: a number, and what it stands for
 CREATE VIEW ascend_usual_enum AS SELECT * FROM ascend_enum WHERE source_id IS NULL;
 
+-- Each lane, with its thread, device and source.
+--   lane_kind, lane_name: those of the lane
 CREATE VIEW ascend_lane AS
 SELECT
     lane.id AS lane_id, lane.kind AS lane_kind, lane.name AS lane_name, os_process.pid,
@@ -37,8 +53,11 @@ SELECT
 FROM span CROSS JOIN ascend_lane lane USING (lane_id)
 WHERE NOT is_kept;
 
+-- Each `host_call` of those spans.
 CREATE VIEW ascend_call AS SELECT * FROM host_call CROSS JOIN ascend_span USING (span_id);
 
+-- Each `device_work` of those spans.
+--   is_collective: 1 for a collective, or a kernel that communicates
 CREATE VIEW ascend_work AS
 SELECT
     *, form = 4 OR form = 0 AND kind = 1 AS is_collective,
@@ -46,12 +65,13 @@ SELECT
         AS connectionId
 FROM device_work CROSS JOIN ascend_span USING (span_id);
 
--- All sources share the strings, so these have a rank only where there is just one.
+-- Each `string`. All sources share them, so they have a rank only where there is just one.
 CREATE VIEW STRING_IDS AS
 SELECT id, value, (SELECT CASE WHEN min(rank) = max(rank) THEN min(rank) END FROM source) AS rank
 FROM string;
 
--- So do these.
+-- The types of calls. All sources share them, so they have a rank only where there is just one.
+--   id, name: a number, and what it stands for
 CREATE VIEW ENUM_API_TYPE AS
 SELECT
     id, min(name) AS name,
@@ -62,12 +82,15 @@ WHERE enumeration = 'ENUM_API_TYPE' AND (source_id IS NOT NULL OR EXISTS (
     EXCEPT SELECT source_id FROM ascend_enum WHERE enumeration = 'ENUM_API_TYPE'))
 GROUP BY id;
 
+-- Each device.
+--   id, name: its number or -1, and its model
 CREATE VIEW NPU_INFO AS
 SELECT id, name, rank FROM ascend_kept_device JOIN ascend_origin USING (source_id)
 UNION ALL
 SELECT coalesce(number, -1), name, rank
 FROM device JOIN ascend_origin USING (source_id) WHERE NOT is_kept;
 
+-- Which devices each rank has.
 CREATE VIEW RANK_DEVICE_MAP AS
 SELECT rankId, deviceId, rank FROM ascend_kept_rank JOIN ascend_origin USING (source_id)
 UNION ALL
@@ -78,6 +101,7 @@ WHERE NOT is_kept AND (rank IS NOT NULL OR device.id IS NOT NULL);
 -- The host ---------------------------------------------------------------------------------------
 
 -- From a call of the framework to each connection that it is an end of.
+--   id: the `connectionId` of a call in PYTORCH_API
 CREATE VIEW ascend_connection AS
 SELECT scope + operator_id AS id, connectionId, rank FROM ascend_work WHERE operator_id IS NOT NULL
 UNION
@@ -88,6 +112,8 @@ CROSS JOIN (SELECT 0 AS is_start UNION ALL SELECT 1)
 WHERE kind_id IN (SELECT id FROM string WHERE value IN ('queue', 'backward'))
     AND lane_kind = 'framework';
 
+-- From a call of the framework to its connections.
+--   id: the `connectionId` of a call in PYTORCH_API
 CREATE VIEW CONNECTION_IDS AS
 SELECT
     id | (id >> 40 = 0 AND id <> 4294967295) * scope AS id,
@@ -98,6 +124,9 @@ UNION ALL
 SELECT * FROM ascend_connection
 LIMIT -1;
 
+-- The calls of the framework: operators, queue calls, Python frames and annotations.
+--   connectionId: its rows in CONNECTION_IDS, by their `id`
+--   type: an id of ENUM_API_TYPE
 CREATE VIEW PYTORCH_API AS
 SELECT
     coalesce(ts, startNs) AS startNs, coalesce(ts + dur, endNs) AS endNs,
@@ -128,6 +157,8 @@ SELECT
 FROM ascend_call WHERE role <= 3
 LIMIT -1;
 
+-- The frames of operators' call chains.
+--   id: a `callchainId`
 CREATE VIEW PYTORCH_CALLCHAINS AS
 WITH RECURSIVE step (id, callsite_id, stackDepth, rank) AS (
     SELECT * FROM (SELECT DISTINCT scope + chain_id, chain_id, 0, rank
@@ -142,6 +173,8 @@ UNION ALL
 SELECT id, text_id, stackDepth, rank FROM step CROSS JOIN chain_frame USING (callsite_id)
 LIMIT -1;
 
+-- The calls of the runtime.
+--   type: an id of ENUM_API_TYPE
 CREATE VIEW CANN_API AS
 SELECT
     coalesce(ts, startNs) AS startNs, coalesce(ts + dur, endNs) AS endNs, type,
@@ -164,6 +197,7 @@ SELECT
 FROM ascend_call WHERE role = 5
 LIMIT -1;
 
+-- The program's own marks and ranges.
 CREATE VIEW MSTX_EVENTS AS
 SELECT
     coalesce(ts, startNs) AS startNs, coalesce(ts + dur, endNs) AS endNs, eventType, rangeId,
@@ -189,6 +223,7 @@ LEFT JOIN (SELECT name AS lane_name, (1 << 31) + min(id) AS domainId FROM lane
 WHERE role = 4
 LIMIT -1;
 
+-- The calls of the operating system.
 CREATE VIEW OSRT_API AS
 SELECT
     coalesce(name_id, name) AS name, coalesce(lane.globalTid, kept.globalTid) AS globalTid,
@@ -203,6 +238,7 @@ LIMIT -1;
 
 -- Devices ----------------------------------------------------------------------------------------
 
+-- All that ran on a device. Tasks may lie over each other, so their sum is not its busy time.
 CREATE VIEW TASK AS
 SELECT
     coalesce(ts, startNs) AS startNs, coalesce(ts + dur, endNs) AS endNs, deviceId,
@@ -226,6 +262,7 @@ SELECT
 FROM ascend_work WHERE form <= 3
 LIMIT -1;
 
+-- The tasks that compute.
 CREATE VIEW COMPUTE_TASK_INFO AS
 SELECT
     name,
@@ -246,7 +283,7 @@ FROM (SELECT max(id) AS unknown FROM ascend_unknown) CROSS JOIN ascend_work
 WHERE form = 0 AND kind = 0
 LIMIT -1;
 
--- With the columns of newer files, which an export has too.
+-- COMMUNICATION_OP with the columns of newer files, which an export has too.
 CREATE VIEW ascend_collective AS
 SELECT
     opName, coalesce(ts, startNs) AS startNs, coalesce(ts + dur, endNs) AS endNs,
@@ -272,14 +309,16 @@ LEFT JOIN collective USING (span_id)
 WHERE is_collective
 LIMIT -1;
 
+-- One rank's part in each collective.
 CREATE VIEW COMMUNICATION_OP AS
 SELECT
     opName, startNs, endNs, connectionId, groupName, opId, relay, retry, dataType, algType, count,
     opType, waitNs, opConnectionId, rank
 FROM ascend_collective;
 
--- With the columns of newer files. A kernel that communicates is its collective's one step. A
--- transfer is timed by the task that starts with it, whose span is therefore close to its own.
+-- COMMUNICATION_TASK_INFO with the columns of newer files. A kernel that communicates is its
+-- collective's one step. A transfer is timed by the task that starts with it, whose span is
+-- therefore close to its own.
 CREATE VIEW ascend_transfer AS
 SELECT
     name,
@@ -320,12 +359,14 @@ LEFT JOIN (SELECT number, min(span_id) AS id, name_id, group_id
     ON whole.number = collective_number
 LIMIT -1;
 
+-- The steps of collectives, which are timed through TASK.
 CREATE VIEW COMMUNICATION_TASK_INFO AS
 SELECT
     name, globalTaskId, taskType, planeId, groupName, notifyId, rdmaType, srcRank, dstRank,
     transportType, size, dataType, linkType, opId, rank
 FROM ascend_transfer;
 
+-- The tasks that only schedule communication.
 CREATE VIEW COMMUNICATION_SCHEDULE_TASK_INFO AS
 SELECT
     name,
@@ -344,6 +385,8 @@ UNION ALL
 SELECT scope + span_id, name_id, form, kind, is_bookkeeping, bytes, rank
 FROM ascend_work WHERE form <= 3;
 
+-- Each `device_band`.
+--   type: an id of `enum_band_kind`
 CREATE VIEW OVERLAP_ANALYSIS AS
 SELECT
     band.id + 1 AS id, device.number AS deviceId, ts + to_unix AS startNs,
@@ -352,6 +395,8 @@ FROM device_band band
 CROSS JOIN device ON device.id = band.device_id
 CROSS JOIN ascend_origin USING (source_id);
 
+-- What each connection joins.
+--   cat: 'HostToDevice', 'async_npu' (framework to device), 'async_task_queue', 'fwdbwd' or 'MsTx'
 CREATE VIEW connectionCats AS
 WITH launched AS (
     SELECT connectionId FROM COMMUNICATION_OP

@@ -1,7 +1,10 @@
--- Format version 1: the counters of Ascend's dialect. Those of other sources come from the lanes
--- that trace_view.json has for them, and from allocations.
+-- Format version 1: Ascend's counters. Those of other sources come from the lanes that
+-- trace_view.json has for them, and from allocations.
+--   type: 'app' or 'device' as a string's id, where the row is one of memory
 
--- `turn` tells apart readings of one lane at one time.
+-- The readings of other sources' devices.
+--   name: of the lane
+--   turn: tells apart readings of one lane at one time
 CREATE VIEW ascend_reading AS
 SELECT
     lane_name AS name, ts + to_unix AS timestampNs, deviceId, value, source_id, rank,
@@ -9,6 +12,7 @@ SELECT
 FROM reading CROSS JOIN ascend_lane USING (lane_id)
 WHERE NOT is_kept AND deviceId IS NOT NULL;
 
+-- The memory in use on a device.
 CREATE VIEW NPU_MEM AS
 SELECT
     (SELECT string_id FROM ascend_string
@@ -31,7 +35,7 @@ SELECT
 FROM ascend_reading WHERE name IN ('APP/DDR', 'APP/HBM', 'Device/DDR', 'Device/HBM')
 GROUP BY source_id, deviceId, timestampNs, turn, name GLOB 'APP*';
 
--- With the column of newer files.
+-- AICORE_FREQ with the column of newer files.
 CREATE VIEW ascend_frequency AS
 SELECT
     deviceId, timestampNs, freq,
@@ -43,9 +47,11 @@ UNION ALL
 SELECT deviceId, timestampNs, value, NULL, NULL, NULL, NULL, rank
 FROM ascend_reading WHERE name GLOB 'AI Core Freq*';
 
+-- The changes of a device's clock.
 CREATE VIEW AICORE_FREQ AS
 SELECT deviceId, timestampNs, freq, type, ddr, hbm, rank FROM ascend_frequency;
 
+-- The load of a device's other engines.
 CREATE VIEW ACC_PMU AS
 SELECT accId, readBwLevel, writeBwLevel, readOstLevel, writeOstLevel, timestampNs, deviceId, rank
 FROM ascend_kept_engine CROSS JOIN ascend_origin USING (source_id)
@@ -62,6 +68,7 @@ WHERE rtrim(name, '0123456789')
     IN ('read_bandwidth ', 'write_bandwidth ', 'write_band_width ', 'read_ost ', 'write_ost ')
 GROUP BY source_id, deviceId, timestampNs, turn, accId;
 
+-- The traffic within a chip.
 CREATE VIEW SOC_BANDWIDTH_LEVEL AS
 SELECT l2BufferBwLevel, mataBwLevel, timestampNs, deviceId, rank
 FROM ascend_kept_soc CROSS JOIN ascend_origin USING (source_id)
@@ -73,6 +80,7 @@ SELECT
 FROM ascend_reading WHERE name IN ('L2 Buffer Bw Level', 'Mata Bw Level')
 GROUP BY source_id, deviceId, timestampNs, turn;
 
+-- The traffic between chips.
 CREATE VIEW HCCS AS
 SELECT
     deviceId, timestampNs, txThroughput, rxThroughput,
@@ -89,6 +97,7 @@ SELECT
 FROM ascend_reading WHERE name IN ('Tx', 'Rx')
 GROUP BY source_id, deviceId, timestampNs, turn;
 
+-- The traffic between a device and its host.
 CREATE VIEW PCIE AS
 SELECT
     deviceId, timestampNs,

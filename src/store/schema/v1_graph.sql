@@ -1,41 +1,47 @@
--- Format version 1: heap graphs, and Perfetto v25's views of them.
+-- Format version 1: heap graphs. Perfetto v25's views of them come last. Sizes are bytes. See
+-- docs/heap-graph.md.
+--   deobfuscated_name, deobfuscated_field_name: the name before obfuscation, where a trace tells it
+--   objects: how many there are
 
 -- The objects of one process at one moment.
+--   first_*_id, end_*_id: its rows lie from the first id to before the end, among those of any
+--     interleaved graph
 CREATE TABLE graph (
     id INTEGER PRIMARY KEY,
     process_id INTEGER NOT NULL REFERENCES os_process,
     ts INTEGER NOT NULL,
     is_native INTEGER NOT NULL,                 -- no collector frees what is unreachable
-    is_cut_short INTEGER NOT NULL,
-    -- Its rows lie from each first id to before each end, among those of any interleaved graph.
+    is_cut_short INTEGER NOT NULL,              -- 1 if its input ended early
     first_object_id INTEGER NOT NULL,
     end_object_id INTEGER NOT NULL,
     first_reference_id INTEGER NOT NULL,
     end_reference_id INTEGER NOT NULL
 );
 
+-- A class of one graph, or in a native heap a place that allocates.
 CREATE TABLE graph_class (
     id INTEGER PRIMARY KEY,
     graph_id INTEGER NOT NULL REFERENCES graph,
     name TEXT,                                  -- NULL: named after its callsite
     deobfuscated_name TEXT,
-    location TEXT,
+    location TEXT,                              -- the file that it was loaded from
     superclass_id INTEGER REFERENCES graph_class,
     loader_id INTEGER REFERENCES graph_object,
     callsite_id INTEGER REFERENCES callsite,    -- if the class is an allocation site
     kind INTEGER NOT NULL REFERENCES enum_graph_kind
 );
 
+-- A field of a class.
 CREATE TABLE graph_field (
     id INTEGER PRIMARY KEY,
     name TEXT,                                  -- 'Class.field'
-    type_name TEXT,
+    type_name TEXT,                             -- as it is declared
     deobfuscated_name TEXT
 );
 
--- An object's size is self_size + native_size. The referent of a soft, weak, finalizer or phantom
--- reference is not held by it. What no root holds is analysed as if each definitely lost object
--- were a root, and keeps nothing else alive.
+-- An object or a block. Its size is `self_size` + `native_size`. The referent of a soft, weak,
+-- finalizer or phantom reference is not held by it. What no root holds is analysed as if each
+-- definitely lost object were a root, and keeps nothing else alive.
 CREATE TABLE graph_object (
     id INTEGER PRIMARY KEY,
     graph_id INTEGER NOT NULL REFERENCES graph,
@@ -48,17 +54,17 @@ CREATE TABLE graph_object (
     fate INTEGER NOT NULL REFERENCES enum_graph_fate,
     dominator_id INTEGER REFERENCES graph_object, -- the nearest object on every path to it
     retained_size INTEGER NOT NULL,             -- of all that it dominates, and itself
-    retained_objects INTEGER NOT NULL,
+    retained_objects INTEGER NOT NULL,          -- how many those are
     path_length INTEGER NOT NULL,               -- of a shortest path, in references
     path_reference_id INTEGER REFERENCES graph_reference, -- the last of that path
     shortcut_id INTEGER REFERENCES graph_object,  -- its object at length 100, if it is longer
     callsite_id INTEGER REFERENCES callsite     -- where it was allocated
 );
 
--- Those of one owner are consecutive.
+-- A pointer from one object to another. Those of one owner are consecutive.
 CREATE TABLE graph_reference (
     id INTEGER PRIMARY KEY,
-    set_id INTEGER NOT NULL,
+    set_id INTEGER NOT NULL,                    -- the id of its owner's first reference
     owner_id INTEGER NOT NULL REFERENCES graph_object,
     owned_id INTEGER REFERENCES graph_object,   -- NULL for a null field
     field_id INTEGER REFERENCES graph_field,
@@ -70,12 +76,13 @@ CREATE TABLE graph_reference (
 CREATE TABLE graph_root (
     object_id INTEGER PRIMARY KEY REFERENCES graph_object,
     type INTEGER NOT NULL REFERENCES enum_graph_root,
-    is_interior INTEGER NOT NULL,
+    is_interior INTEGER NOT NULL,               -- it points past the start of the object
     label TEXT                                  -- the variable or thread
 );
 
 -- The class histogram. An object that lies under another of its class and fate is retained once.
 -- In a Java heap all that is lost counts as definitely lost here.
+--   self_size, native_size, retained_size: the sums of those of `graph_object`
 CREATE TABLE graph_class_total (
     class_id INTEGER NOT NULL REFERENCES graph_class,
     fate INTEGER NOT NULL REFERENCES enum_graph_fate,
@@ -106,14 +113,17 @@ CREATE TABLE graph_holder (
     PRIMARY KEY (graph_id, object_id)
 ) WITHOUT ROWID;
 
--- Valgrind's kinds. In a Java heap the last two are garbage, or held only weakly.
+-- Whether an object can be reached, in Valgrind's words. Every path to what is possibly lost has an
+-- interior pointer, and a definitely lost object leads to what is indirectly lost. In a Java heap
+-- the last two are garbage, or held only weakly.
 CREATE TABLE enum_graph_fate (id INTEGER PRIMARY KEY, name TEXT NOT NULL);
 INSERT INTO enum_graph_fate VALUES
     (0, 'reachable'),
-    (1, 'possibly lost'),                       -- every path has an interior pointer
+    (1, 'possibly lost'),
     (2, 'definitely lost'),
-    (3, 'indirectly lost');                     -- a definitely lost object leads to it
+    (3, 'indirectly lost');
 
+-- The kinds of classes, in Perfetto's numbering.
 CREATE TABLE enum_graph_kind (id INTEGER PRIMARY KEY, name TEXT NOT NULL);
 INSERT INTO enum_graph_kind VALUES
     (0, 'KIND_UNKNOWN'), (1, 'KIND_NORMAL'), (2, 'KIND_NOREFERENCES'), (3, 'KIND_STRING'),
@@ -121,6 +131,7 @@ INSERT INTO enum_graph_kind VALUES
     (8, 'KIND_SOFT_REFERENCE'), (9, 'KIND_WEAK_REFERENCE'), (10, 'KIND_FINALIZER_REFERENCE'),
     (11, 'KIND_PHANTOM_REFERENCE');
 
+-- The kinds of roots: Perfetto's, and from 32 on those of native programs.
 CREATE TABLE enum_graph_root (id INTEGER PRIMARY KEY, name TEXT NOT NULL);
 INSERT INTO enum_graph_root VALUES
     (0, 'ROOT_UNKNOWN'), (1, 'ROOT_JNI_GLOBAL'), (2, 'ROOT_JNI_LOCAL'), (3, 'ROOT_JAVA_FRAME'),
@@ -131,7 +142,9 @@ INSERT INTO enum_graph_root VALUES
     (32, 'ROOT_GLOBAL'), (33, 'ROOT_STACK'), (34, 'ROOT_REGISTER'), (35, 'ROOT_THREAD_LOCAL'),
     (36, 'ROOT_MAPPING');
 
--- A stack is named after its innermost frame, as 'function:line'.
+-- Each `graph_class`.
+--   name: a stack is named after its innermost frame, as 'function:line'
+--   kind: a name of `enum_graph_kind`
 CREATE VIEW heap_graph_class AS
 SELECT c.id, 'heap_graph_class' AS type,
        coalesce(c.name,
@@ -147,7 +160,10 @@ SELECT c.id, 'heap_graph_class' AS type,
        (SELECT name FROM enum_graph_kind e WHERE e.id = c.kind) AS kind
 FROM graph_class c;
 
--- Perfetto leaves root_distance out of SELECT *, which a view cannot do.
+-- Each `graph_object`. Perfetto leaves `root_distance` out of SELECT *, which a view cannot do.
+--   graph_sample_ts: the moment of its graph
+--   reachable: 1 if a root leads to it
+--   root_type: of a root: a name of `enum_graph_root`
 CREATE VIEW heap_graph_object AS
 SELECT o.id, 'heap_graph_object' AS type,
        (SELECT process_id FROM graph WHERE graph.id = o.graph_id) AS upid,
@@ -160,6 +176,8 @@ SELECT o.id, 'heap_graph_object' AS type,
        o.root_distance
 FROM graph_object o;
 
+-- Each `graph_reference`.
+--   field_name, field_type_name: of its `graph_field`; in a native heap the name is '+OFFSET'
 CREATE VIEW heap_graph_reference AS
 SELECT r.id, 'heap_graph_reference' AS type, r.set_id AS reference_set_id, r.owner_id, r.owned_id,
        coalesce((SELECT name FROM graph_field f WHERE f.id = r.field_id),

@@ -1,26 +1,29 @@
--- Format version 1: what was allocated and freed, by stack, from dump to dump.
+-- Format version 1: heaps. What was allocated and freed, by stack, from dump to dump; see
+-- docs/heap.md.
+--   *spread: the variance of the size's estimate, divided by the heap's interval
 
 -- One heap of one process: 'malloc', 'mmap', or one that the program named.
 CREATE TABLE heap (
     id INTEGER PRIMARY KEY,
     process_id INTEGER NOT NULL REFERENCES os_process,
-    name TEXT NOT NULL,
+    name TEXT NOT NULL,                         -- as --heap of a report takes it
     interval_bytes INTEGER                      -- between samples; 0 if exact, NULL if unknown
 );
 
 -- A moment at which a process's figures are known.
+--   reason: 'interval', 'peak' (the highest so far), 'request', 'exec' (which frees all), 'exit',
+--     'end' (of the recording, with the process alive) or 'import'
 CREATE TABLE heap_dump (
     id INTEGER PRIMARY KEY,
     process_id INTEGER NOT NULL REFERENCES os_process,
     ts INTEGER NOT NULL,
-    -- 'interval', 'peak' (the highest so far), 'request', 'exec' (which frees all), 'exit',
-    -- 'end' (of the recording, with the process alive) or 'import'
     reason TEXT NOT NULL
 );
 
 -- What happened to the blocks of one stack and stage since the dump before. No number is negative.
--- In a sampled heap they are estimates, and a spread is the variance of a size's estimate divided
--- by the heap's interval.
+-- In a sampled heap they are estimates.
+--   allocated_count, allocated_size, freed_count, freed_size: blocks, and their bytes
+--   short_count, short_size: those of the freed that lived under a millisecond
 CREATE TABLE heap_change (
     id INTEGER PRIMARY KEY,                     -- of its first row in heap_profile_allocation
     dump_id INTEGER NOT NULL REFERENCES heap_dump,
@@ -33,15 +36,16 @@ CREATE TABLE heap_change (
     freed_count INTEGER NOT NULL,
     freed_size INTEGER NOT NULL,
     freed_spread INTEGER NOT NULL,
-    short_count INTEGER NOT NULL,               -- those of the freed that lived under a millisecond
+    short_count INTEGER NOT NULL,
     short_size INTEGER NOT NULL,
     short_spread INTEGER NOT NULL
 );
 
 -- All that a heap allocated, by size: above half of `most_bytes`, and up to it.
+--   count, size: blocks, and their bytes
 CREATE TABLE heap_size (
     heap_id INTEGER NOT NULL REFERENCES heap,
-    most_bytes INTEGER NOT NULL,
+    most_bytes INTEGER NOT NULL,                -- the upper end of the range
     count INTEGER NOT NULL,
     size INTEGER NOT NULL,
     spread INTEGER NOT NULL,
@@ -49,6 +53,8 @@ CREATE TABLE heap_size (
 ) WITHOUT ROWID;
 
 -- Perfetto's: a change is a positive row for its allocations, then a negative one for its frees.
+--   heap_name: the name of its `heap`
+--   count, size: blocks, and their bytes
 CREATE VIEW heap_profile_allocation AS
 SELECT c.id + (is_free AND (allocated_count OR allocated_size)) AS id,
        'heap_profile_allocation' AS type, d.ts, d.process_id AS upid, h.name AS heap_name,

@@ -1,5 +1,7 @@
--- Format version 1: how each device's time divides, which tare works out from device_work.
+-- Format version 1: overlap. How each device's time divides, which tare works out from
+-- `device_work`.
 
+-- What a device does. Communication is exposed while nothing is computed.
 CREATE TABLE enum_band_kind (id INTEGER PRIMARY KEY, name TEXT NOT NULL);
 INSERT INTO enum_band_kind VALUES
     (0, 'computing'), (1, 'communication'), (2, 'exposed communication'), (3, 'free');
@@ -15,6 +17,8 @@ CREATE TABLE device_band (
 
 -- The sums of the bands. The window runs from the first computing or communication to the last, and
 -- the wide one over all tasks but bookkeeping too. A device with no such task has no row.
+--   start_ts, end_ts, wide_start_ts, wide_end_ts: the ends of the window, and of the wide one
+--   computing_ns, communication_ns, exposed_communication_ns: the bands of each kind
 CREATE TABLE device_total (
     device_id INTEGER PRIMARY KEY REFERENCES device,
     start_ts INTEGER,
@@ -27,6 +31,11 @@ CREATE TABLE device_total (
     busy_ns INTEGER NOT NULL                    -- with any work of the wide window, copies too
 );
 
+-- How the time of each device divides; see docs/accelerators.md.
+--   free_ns, free_wide_ns: with neither computing nor communication, in the window and in the wide
+--     one
+--   span_ns: the length of the window
+--   idle_ns: with no work at all, in the wide window
 CREATE VIEW device_overlap AS
 SELECT
     source.rank, device.number AS device, computing_ns, communication_ns, exposed_communication_ns,

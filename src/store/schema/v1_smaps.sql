@@ -1,6 +1,9 @@
--- Format version 1: the tables and views of resident memory. Sizes are in units of 1,024 bytes.
+-- Format version 1: resident memory. Sizes are in units of 1,024 bytes. See docs/memory.md.
 
 -- One process's resident memory at one moment. The six parts add up to `rss_kb`.
+--   swap_kb, rss_kb: what is swapped out, and what is resident
+--   stack_kb, file_kb, shared_kb, anonymous_kb, tare_kb: in the mappings of each `kind` of
+--     `smaps_mapping`
 CREATE TABLE memory_snapshot (
     id INTEGER PRIMARY KEY,
     process_id INTEGER NOT NULL REFERENCES os_process,
@@ -24,6 +27,9 @@ CREATE TABLE memory_snapshot (
 
 -- One mapping in one snapshot, with each line that /proc/PID/smaps has for it. A line that the
 -- kernel or the imported file lacks is NULL. Not every snapshot has these rows.
+--   file_name, module_*: as a Perfetto trace has them
+--   start_address, end_address, file_offset, inode: from the mapping's first line
+--   vm_flags, *_kb, thp_eligible, protection_key: the kernel's line of this name
 CREATE TABLE smaps_mapping (
     id INTEGER PRIMARY KEY,      -- and that of its row in profiler_smaps
     snapshot_id INTEGER NOT NULL REFERENCES memory_snapshot,
@@ -69,6 +75,8 @@ CREATE TABLE smaps_mapping (
     protection_key INTEGER
 );
 
+-- Each `smaps_mapping`, with Perfetto v25's columns.
+--   *_kb: the kernel's line of this name, or 0; proportional is its Pss
 CREATE VIEW profiler_smaps AS
 SELECT m.id, 'profiler_smaps' AS type, s.process_id AS upid, s.ts, path,
        coalesce(size_kb, 0) AS size_kb,

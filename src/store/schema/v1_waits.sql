@@ -1,6 +1,7 @@
--- Format version 1: the tables and views of waits.
+-- Format version 1: waits. `tare record --off-cpu` fills these; see docs/waits.md.
 
 -- The part of a thread's life that --off-cpu followed. The four times add up to `dur`.
+--   running_ns, runnable_ns, blocked_ns: on a CPU, in a run queue, and waiting for anything else
 CREATE TABLE thread_life (
     thread_id INTEGER PRIMARY KEY REFERENCES os_thread,
     ts INTEGER NOT NULL,
@@ -20,12 +21,14 @@ CREATE TABLE summed_stretch (
     thread_id INTEGER NOT NULL REFERENCES os_thread,
     ts INTEGER NOT NULL,
     dur INTEGER NOT NULL,
-    switches INTEGER NOT NULL,
+    switches INTEGER NOT NULL,                  -- times that the thread was given a CPU
     PRIMARY KEY (thread_id, ts)
 ) WITHOUT ROWID;
 
--- `state` is 'Running', 'R' (in a run queue), 'S' (blocked) or '?' (records were lost). `kind` is
--- 'CPU', 'run queue', the kind of a blocked wait, 'lost' or 'summed'.
+-- What a thread was doing, stretch by stretch.
+--   id: the id of its `span`
+--   state: 'Running', 'R' (in a run queue), 'S' (blocked) or '?' (records were lost)
+--   kind: 'CPU', 'run queue', the kind of a blocked wait, 'lost' or 'summed'
 CREATE VIEW thread_state AS
 SELECT span.id, 'thread_state' AS type, ts, dur, lane.thread_id AS utid,
        (SELECT value FROM string WHERE string.id = name_id) AS state,
