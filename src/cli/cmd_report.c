@@ -2,10 +2,10 @@
 #include "analysis/graph/choice.h"
 #include "analysis/views/registry.h"
 #include "base/suggest.h"
+#include "cli/hints.h"
 #include "cli/report_options.h"
 #include "cli/save_forecasts.h"
 #include "cli/shared_options.h"
-#include "cli/summary.h"
 #include "cli/terminal.h"
 
 #include <sys/stat.h>
@@ -102,12 +102,12 @@ static struct error *run(const struct arguments *arguments, int *status)
         TRY(choose_usual_view(&snapshot, &view));
     TRY(analysis_run(view, &snapshot, &request, &report));
     if (view == analysis_find("summary") && paths.count == 1)
-        TRY(summary_add_hints(&snapshot, paths.items[0], &report));
+        TRY(hints_for_summary(&snapshot, paths, &report));
     if (view == analysis_find("devices"))
-        summary_add_device_hints(paths, &report);
+        hints_for_devices(paths, &report);
     printer_report(&printer, &report);
     if (option_given(arguments, "save"))
-        TRY(save_forecasts(&snapshot, paths.items[0], &request));
+        TRY(save_forecasts(&snapshot, paths, &request));
     return terminal_flush_output();
 }
 

@@ -1,6 +1,7 @@
 #include "cli/inputs.h"
 
 #include "import/import.h"
+#include "store/reader.h"
 
 struct profile_paths read_profile_paths(const struct arguments *arguments, size_t index)
 {
@@ -17,4 +18,17 @@ struct error *open_any_profile(struct profile_paths paths, struct snapshot *snap
     sqlite3 *db;
     TRY(import_open(paths.items, paths.count, &db));
     return snapshot_adopt(db, snapshot);
+}
+
+bool is_profile_file(struct profile_paths paths, const struct snapshot *snapshot)
+{
+    const char *name = sqlite3_db_filename(snapshot->db, "main");
+    if (name && *name)
+        return true;
+    if (paths.count > 1)
+        return false;
+    /* One of an older format is read from a nameless copy too. */
+    AUTO_DATABASE sqlite3 *db = NULL;
+    error_free(profile_open(paths.items[0], &db));
+    return db;
 }

@@ -15,3 +15,5 @@ struct profile_paths {
 struct profile_paths read_profile_paths(const struct arguments *arguments, size_t index);
 /* Whatever can be imported serves too. Close the snapshot even after a failure. */
 MUST_CHECK struct error *open_any_profile(struct profile_paths paths, struct snapshot *snapshot);
+/* Whether the snapshot is of one profile that can be changed, and not of a passing import. */
+bool is_profile_file(struct profile_paths paths, const struct snapshot *snapshot);

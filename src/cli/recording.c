@@ -1,8 +1,9 @@
 #include "cli/recording.h"
 
+#include "analysis/views/registry.h"
 #include "base/clock.h"
 #include "base/shell.h"
-#include "cli/summary.h"
+#include "cli/hints.h"
 #include "cli/terminal.h"
 #include "record/stand_in.h"
 
@@ -70,6 +71,24 @@ void recording_free_options(struct record_options *options)
     vector_free(&options->series.thresholds);
 }
 
+static struct error *print_report(char *path, const char *view)
+{
+    AUTO(snapshot_close) struct snapshot snapshot = {0};
+    AUTO(report_free) struct report report = {0};
+    struct request request = request_new();
+    TRY(snapshot_open(path, &snapshot));
+    TRY(analysis_run(analysis_find(view), &snapshot, &request, &report));
+    if (strcmp(view, "summary") == 0)
+        TRY(hints_for_summary(&snapshot, (struct profile_paths){&path, 1}, &report));
+    /* Unbuffered, it would go out letter by letter, mixed with what other processes print. */
+    static char buffer[BUFSIZ];
+    setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
+    printer_report(&(struct printer){.out = stderr, .format = PRINT_TEXT}, &report);
+    fflush(stderr);
+    setvbuf(stderr, NULL, _IONBF, 0);
+    return NULL;
+}
+
 struct error *recording_run(const struct arguments *arguments, const struct recording_job *job,
                             int *status)
 {
@@ -81,7 +100,7 @@ struct error *recording_run(const struct arguments *arguments, const struct reco
     terminal_clear_status();
     bool sums_up = !error && path && !option_given(arguments, "quiet");
     if (sums_up && job->view)
-        error = summary_print_file(path, job->view, stderr);
+        error = print_report(path, job->view);
     else if (sums_up)
         terminal_message("the last profile is %s; tare report reads one, or their folder", path);
 

@@ -17,11 +17,10 @@ static char *progress_point(const number_list *steps)
                         : mem_strdup("step");
 }
 
-struct error *save_forecasts(struct snapshot *snapshot, const char *path,
+struct error *save_forecasts(struct snapshot *snapshot, struct profile_paths paths,
                              const struct request *request)
 {
-    const char *file = sqlite3_db_filename(snapshot->db, "main");
-    if (!file || !*file)
+    if (!is_profile_file(paths, snapshot))
         return error_usage("--save needs a profile to write to; make one with tare import");
     AUTO(job_graph_free) struct job_graph graph = {0};
     AUTO(forecasts_free) struct forecasts forecasts = {0};
@@ -33,7 +32,7 @@ struct error *save_forecasts(struct snapshot *snapshot, const char *path,
 
     AUTO_FREE char *point = progress_point(&request->devices.steps);
     struct output *output;
-    TRY(output_reopen(path, &output));
+    TRY(output_reopen(paths.items[0], &output));
     struct error *error = forecasts_save(output_database(output), point, &forecasts);
     return error_first(error, output_close(output));
 }

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "analysis/views/registry.h"
+#include "cli/inputs.h"
 
 /* Closes the snapshot. */
-MUST_CHECK struct error *save_forecasts(struct snapshot *snapshot, const char *path,
+MUST_CHECK struct error *save_forecasts(struct snapshot *snapshot, struct profile_paths paths,
                                         const struct request *request);

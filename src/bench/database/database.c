@@ -1,16 +1,10 @@
 #include "bench/database/database.h"
 
 #include "bench/database/driver.h"
+#include "bench/database/format.h"
 #include "bench/resources.h"
 
 #include <inttypes.h>
-
-/* Step N makes version N + 1 of version N, and sets that number last. A released step never
- * changes. A server commits each change of a table by itself, so a step must bear being repeated.
- */
-static const char *const steps[] = {bench_v1_tables_sql};
-
-enum { FORMAT_VERSION = COUNT_OF(steps) };
 
 struct bench_db {
     const struct driver *driver;
@@ -77,10 +71,10 @@ static struct error *read_version(struct bench_db *database, const char *query)
     AUTO(row_free) struct row row = {0};
     TRY(bench_db_one(database, query, NULL, &row));
     database->version = GREATEST(row_number(&row, "version"), 0);
-    if (database->version > FORMAT_VERSION)
+    if (database->version > bench_format.version)
         return error_new("%s has format version %" PRId64 ", and this tare knows versions up to "
                          "%d: use a newer tare",
-                         database->name, database->version, FORMAT_VERSION);
+                         database->name, database->version, bench_format.version);
     return NULL;
 }
 
@@ -101,8 +95,8 @@ static struct error *take_steps(struct bench_db *database)
 {
     TRY(run_script(database, database->driver->begin_steps));
     TRY(find_version(database));
-    for (; database->version < FORMAT_VERSION; database->version++)
-        TRY(run_script(database, steps[database->version]));
+    for (; database->version < bench_format.version; database->version++)
+        TRY(run_script(database, bench_format.scripts[database->version]));
     return run_script(database, database->driver->end_steps);
 }
 
@@ -114,7 +108,7 @@ struct error *bench_db_open(const struct address *address, enum bench_db_use use
     database->name = mem_strdup(address->name);
     TRY(database->driver->open(address, use, &database->connection));
     TRY(find_version(database));
-    if (use == BENCH_DB_WRITE && database->version < FORMAT_VERSION)
+    if (use == BENCH_DB_WRITE && database->version < bench_format.version)
         TRY(take_steps(database));
     *opened = TAKE(database);
     return NULL;

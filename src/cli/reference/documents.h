@@ -13,6 +13,6 @@ void man_page_write(const struct command *command, FILE *out);
 /* docs/cli.md */
 void markdown_write(FILE *out);
 
-/* A line for each command, option, word of a value, and variable: what tests/compatibility holds
- * later versions to. */
+/* A line for each command, option, word of a value, route and variable: what tests/compatibility
+ * holds later versions to. */
 void promises_write(FILE *out);

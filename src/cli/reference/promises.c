@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/help/conventions.h"
 #include "cli/reference/documents.h"
+#include "server/routes.h"
 
 static void put_option(FILE *out, const char *command, const struct option_spec *spec)
 {
@@ -32,6 +33,15 @@ static void put_choices(FILE *out, const char *command, choice_list *choices)
     }
 }
 
+static void put_route(FILE *out, const struct route *route)
+{
+    fprintf(out, "route /api/%s\n", route->path);
+    for (size_t i = 0; i < COUNT_OF(route->parameters) && route->parameters[i]; i++)
+        fprintf(out, "route /api/%s?%s\n", route->path, route->parameters[i]);
+    if (route->takes_options)
+        fprintf(out, "route /api/%s takes the options of reports\n", route->path);
+}
+
 void promises_write(FILE *out)
 {
     const struct command *command;
@@ -42,6 +52,8 @@ void promises_write(FILE *out)
             put_option(out, command->name, spec);
         put_choices(out, command->name, command->choices);
     }
+    for (const struct route *const *route = routes; *route; route++)
+        put_route(out, *route);
     for (const struct term *variable = environment_variables; variable->name; variable++)
         fprintf(out, "variable %s\n", variable->name);
 }

@@ -1,9 +1,7 @@
-#include "cli/summary.h"
+#include "cli/hints.h"
 
 #include "analysis/resources.h"
-#include "analysis/views/registry.h"
 #include "base/shell.h"
-#include "cli/print/printer.h"
 
 /* The first function that matters and has a name that can be typed; SIZE_MAX if there is none. */
 static size_t hottest_named_row(const struct table *table)
@@ -74,7 +72,7 @@ static char *typed_path(const char *path)
     return shell_quote(safe_path);
 }
 
-void summary_add_device_hints(struct profile_paths paths, struct report *report)
+void hints_for_devices(struct profile_paths paths, struct report *report)
 {
     AUTO_FREE char *profile =
         paths.count == 1 ? typed_path(paths.items[0]) : mem_strdup("INPUT...");
@@ -83,41 +81,21 @@ void summary_add_device_hints(struct profile_paths paths, struct report *report)
         add_hint(&hints, *command);
 }
 
-struct error *summary_add_hints(const struct snapshot *snapshot, const char *path,
+struct error *hints_for_summary(const struct snapshot *snapshot, struct profile_paths paths,
                                 struct report *report)
 {
-    AUTO_FREE char *profile = typed_path(path);
-    /* What was imported on the way has no file that names could be added to. */
-    const char *file = sqlite3_db_filename(snapshot->db, "main");
-    bool is_temporary = !file || !*file;
-    if (has_unnamed_code(&report->table))
+    AUTO_FREE char *profile = typed_path(paths.items[0]);
+    if (has_unnamed_code(&report->table)) {
+        /* What was imported on the way has no file that names could be added to. */
+        bool is_temporary = !is_profile_file(paths, snapshot);
         report_remark(report, REMARK_FOOTNOTE,
                       "Code in brackets has no symbols: install its debug files, then run "
                       "tare %s %s%s",
                       is_temporary ? "import" : "symbolize", profile,
                       is_temporary ? " && tare symbolize" : "");
+    }
     struct hints hints = {report, profile, 0};
     if (table_rows(&report->table) > 0)
         hint_at_samples(&hints);
     return hint_at_views(snapshot, &hints);
-}
-
-struct error *summary_print_file(const char *path, const char *view, FILE *out)
-{
-    AUTO(snapshot_close) struct snapshot snapshot = {0};
-    AUTO(report_free) struct report report = {0};
-    struct request request = request_new();
-    TRY(snapshot_open(path, &snapshot));
-    TRY(analysis_run(analysis_find(view), &snapshot, &request, &report));
-    if (strcmp(view, "summary") == 0)
-        TRY(summary_add_hints(&snapshot, path, &report));
-    /* Unbuffered, it would go out letter by letter, mixed with what other processes print. */
-    static char buffer[BUFSIZ];
-    if (out == stderr)
-        setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
-    printer_report(&(struct printer){.out = out, .format = PRINT_TEXT}, &report);
-    fflush(out);
-    if (out == stderr)
-        setvbuf(stderr, NULL, _IONBF, 0);
-    return NULL;
 }
