@@ -18,7 +18,6 @@
 #include "record/timer/timer_sampler.h"
 #include "record/waits/waits.h"
 
-#include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -329,7 +328,7 @@ static struct error *attach(struct session *session)
         return open_output(session, getpid());
     }
     int64_t pid = session->options->pid;
-    if (kill((pid_t)pid, 0) != 0 && errno == ESRCH)
+    if (process_is_gone((pid_t)pid))
         return error_new("there is no process %d", (int)pid);
     procfs_status_number((pid_t)pid, "Tgid", 10, &pid);
     struct error *error = open_perf(session, (pid_t)pid);

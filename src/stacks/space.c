@@ -42,15 +42,7 @@ void space_free(struct space *space)
 /* The first region that ends after the address. */
 static size_t first_after(const struct space *space, uint64_t address)
 {
-    size_t low = 0, high = space->regions.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (space->regions.items[middle].end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return BISECT(i, 0, space->regions.count, space->regions.items[i].end <= address);
 }
 
 const struct region *space_search(struct space *space, uint64_t address)

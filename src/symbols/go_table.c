@@ -103,14 +103,8 @@ static bool find_function(const struct go_table *table, uint64_t address,
 {
     /* Pairs of a start and the offset of a record; one more start ends the last function. */
     uint64_t offset = address - table->module.text;
-    size_t index = 0;
-    for (size_t high = table->function_count; index + 1 < high;) {
-        size_t middle = index + (high - index) / 2;
-        if (u32_at(table->functions, 2 * middle) <= offset)
-            index = middle;
-        else
-            high = middle;
-    }
+    size_t index =
+        BISECT(i, 1, table->function_count, u32_at(table->functions, 2 * i) <= offset) - 1;
     uint32_t start = u32_at(table->functions, 2 * index);
     uint32_t end = u32_at(table->functions, 2 * index + 2);
     if (offset < start || offset >= end)

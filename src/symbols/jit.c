@@ -64,14 +64,7 @@ bool jit_symbols_refresh(struct jit_symbols *symbols, int64_t now)
 
 static const struct jit_line *find_line(const struct jit_code *code, uint64_t offset)
 {
-    size_t index = 0;
-    for (size_t high = code->line_count; index + 1 < high;) {
-        size_t middle = index + (high - index) / 2;
-        if (code->lines[middle].offset <= offset)
-            index = middle;
-        else
-            high = middle;
-    }
+    size_t index = BISECT(i, 1, code->line_count, code->lines[i].offset <= offset) - 1;
     return code->line_count ? &code->lines[index] : NULL;
 }
 

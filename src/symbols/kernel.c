@@ -166,14 +166,7 @@ bool kernel_symbols_lookup(struct kernel_symbols *symbols, uint64_t address,
     while (!has_read_past(symbols, address))
         read_line(symbols);
     const struct kernel_symbol *all = symbols->symbols.items;
-    size_t next = 0;
-    for (size_t high = symbols->symbols.count; next < high;) {
-        size_t middle = next + (high - next) / 2;
-        if (all[middle].address <= address)
-            next = middle + 1;
-        else
-            high = middle;
-    }
+    size_t next = BISECT(i, 0, symbols->symbols.count, all[i].address <= address);
     const struct kernel_symbol *symbol = next > 0 ? best_alias(all, next - 1) : NULL;
     if (!symbol || !symbol->name || address - symbol->address >= LARGEST_FUNCTION)
         return false;

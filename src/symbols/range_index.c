@@ -61,21 +61,12 @@ bool range_index_find(struct range_index *index, uint64_t address, uint64_t *val
 {
     if (index->flat_count != index->ranges.count)
         flatten(index);
-    size_t low = 0;
-    size_t high = index->ranges.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        const struct address_range *range = &index->ranges.items[middle];
-        if (address < range->low) {
-            high = middle;
-        } else if (address >= range->high) {
-            low = middle + 1;
-        } else {
-            *value = range->value;
-            return true;
-        }
-    }
-    return false;
+    const struct address_range *ranges = index->ranges.items;
+    size_t at = BISECT(i, 0, index->ranges.count, ranges[i].high <= address);
+    if (at == index->ranges.count || address < ranges[at].low)
+        return false;
+    *value = ranges[at].value;
+    return true;
 }
 
 void range_index_free(struct range_index *index)

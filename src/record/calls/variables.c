@@ -58,15 +58,8 @@ static const variable_list *variables_of(struct variables *variables, const stru
 
 static const struct variable *find(const variable_list *list, uint64_t address)
 {
-    size_t low = 0, high = list->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (list->items[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const struct variable *before = low ? &list->items[low - 1] : NULL;
+    size_t next = BISECT(i, 0, list->count, list->items[i].address <= address);
+    const struct variable *before = next ? &list->items[next - 1] : NULL;
     return before && address - before->address < before->size ? before : NULL;
 }
 

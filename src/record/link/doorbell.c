@@ -56,3 +56,17 @@ int doorbell_find(pid_t pid)
     }
     return -1;
 }
+
+/* A segment has one owner beside its creator, so the first user keeps it. */
+bool doorbell_admit(uid_t user, int id)
+{
+    struct shmid_ds status;
+    if (shmctl(id, IPC_STAT, &status) != 0)
+        return false;
+    if (user == 0 || user == status.shm_perm.uid || user == status.shm_perm.cuid)
+        return true;
+    if (status.shm_perm.uid != status.shm_perm.cuid)
+        return false;
+    status.shm_perm.uid = user;
+    return shmctl(id, IPC_SET, &status) == 0;
+}

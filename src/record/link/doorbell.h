@@ -18,6 +18,9 @@ void doorbell_approach(pid_t pid);
 /* Whether it is in that namespace, outside which an id means something else. */
 bool doorbell_is_near(pid_t pid);
 
+/* Lets a user attach a segment of ours, if that can be done. */
+bool doorbell_admit(uid_t user, int id);
+
 /* Its id, or -1. */
 int doorbell_find(pid_t pid);
 /* False if that segment is something else, or is not ours to attach. */

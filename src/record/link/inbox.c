@@ -25,9 +25,7 @@ static struct wire_record *record_at(const struct inbox *inbox, size_t offset)
 static void take_records(struct inbox *inbox, const uint8_t *bytes, size_t size, int64_t latest)
 {
     size_t offset = inbox->words.count;
-    vector_reserve(&inbox->words, offset + size / WORD);
-    memcpy(&inbox->words.items[offset], bytes, size);
-    inbox->words.count += size / WORD;
+    vector_append(&inbox->words, bytes, size / WORD);
     while (size > 0) {
         struct wire_record *record = record_at(inbox, offset);
         if (size < sizeof *record || record->size < sizeof *record || record->size > size ||
@@ -77,9 +75,7 @@ static void keep_from(struct inbox *inbox, size_t first)
         struct letter letter = inbox->letters.items[i];
         const struct wire_record *record = record_at(inbox, letter.offset);
         inbox->letters.items[i - first] = (struct letter){letter.time, kept.count};
-        vector_reserve(&kept, kept.count + record->size / WORD);
-        memcpy(&kept.items[kept.count], record, record->size);
-        kept.count += record->size / WORD;
+        vector_append(&kept, record, record->size / WORD);
     }
     inbox->letters.count -= first;
     vector_free(&inbox->words);

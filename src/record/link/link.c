@@ -9,9 +9,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <sys/random.h>
-#include <sys/shm.h>
 #include <unistd.h>
 
 #define USUAL_AGENT "libtare-agent.so"
@@ -33,11 +31,6 @@ struct link {
     bool expects_agent, has_settled;
     uint64_t counted_losses;
 };
-
-static bool is_gone(int32_t id)
-{
-    return kill(id, 0) != 0 && errno == ESRCH;
-}
 
 void link_set_active(struct link *link, bool on)
 {
@@ -71,7 +64,7 @@ void link_collect(struct link *link)
     inbox_collect(&link->inbox, soon);
     /* Those of no time, which other parts' events may refer to. */
     link_deliver(link, 1);
-    inbox_free_abandoned(&link->inbox, is_gone);
+    inbox_free_abandoned(&link->inbox, process_is_gone);
 }
 
 void link_deliver(struct link *link, int64_t until)
@@ -112,7 +105,7 @@ void link_settle(struct link *link, int64_t horizon)
         add_command(link);
     link->has_settled = true;
     roster_settle(&link->replay.roster, horizon);
-    roster_poll(&link->replay.roster, is_gone);
+    roster_poll(&link->replay.roster, process_is_gone);
     count_losses(link);
 }
 
@@ -247,20 +240,6 @@ static int id_at(const char *address)
     return address[0] && address[0] != '/' ? (int)strtol(address, NULL, 10) : -1;
 }
 
-/* A segment has one owner beside its creator, so the first user keeps it. */
-static bool admit(uid_t user, int id)
-{
-    struct shmid_ds status;
-    if (shmctl(id, IPC_STAT, &status) != 0)
-        return false;
-    if (user == 0 || user == status.shm_perm.uid || user == status.shm_perm.cuid)
-        return true;
-    if (status.shm_perm.uid != status.shm_perm.cuid)
-        return false;
-    status.shm_perm.uid = user;
-    return shmctl(id, IPC_SET, &status) == 0;
-}
-
 enum doorbell_outcome link_wake(struct link *link, pid_t pid, int32_t inner_pid)
 {
     int bell = doorbell_find(pid);
@@ -270,9 +249,9 @@ enum doorbell_outcome link_wake(struct link *link, pid_t pid, int32_t inner_pid)
                                    link->shared.segment.header->token};
     int64_t user = 0;
     procfs_status_number(pid, "Uid", 10, &user);
-    bool may_join = doorbell_is_near(pid) && admit((uid_t)user, summons.segment_id);
+    bool may_join = doorbell_is_near(pid) && doorbell_admit((uid_t)user, summons.segment_id);
     for (size_t i = 0; i < WIRE_ANNEXES && may_join; i++)
-        may_join = !link->annexes[i][0] || admit((uid_t)user, id_at(link->annexes[i]));
+        may_join = !link->annexes[i][0] || doorbell_admit((uid_t)user, id_at(link->annexes[i]));
     return may_join && doorbell_ring(bell, summons) ? DOORBELL_RUNG : DOORBELL_OUT_OF_REACH;
 }
 

@@ -148,8 +148,8 @@ static bool edit_stack(struct agent_thread *thread, const struct wire_stack *edi
         thread->stack.count = 0;
         return false;
     }
-    vector_resize(&thread->stack, edit->kept + added);
-    memcpy(thread->stack.items + edit->kept, tail_of(&edit->record), added * sizeof(uint64_t));
+    thread->stack.count = edit->kept;
+    vector_append(&thread->stack, tail_of(&edit->record), added);
     return true;
 }
 

@@ -39,9 +39,8 @@ bool author_edit_stack(struct log_author *author, const struct wire_log_event *e
         author->last_stack.count = 0;
         return false;
     }
-    vector_reserve(&author->last_stack, edit->kept + edit->added);
-    author->last_stack.count = edit->kept + edit->added;
-    memcpy(author->last_stack.items + edit->kept, tail, edit->added * sizeof(uint64_t));
+    author->last_stack.count = edit->kept;
+    vector_append(&author->last_stack, tail, edit->added);
     return true;
 }
 

@@ -116,14 +116,7 @@ void objects_free(struct objects *objects)
 static uint32_t first_ending_after(const struct objects *objects, uint64_t address, uint32_t low,
                                    uint32_t high)
 {
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (object_end(&objects->items[middle]) <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return (uint32_t)BISECT(i, low, high, object_end(&objects->items[i]) <= address);
 }
 
 uint32_t objects_from(const struct objects *objects, uint64_t address)
@@ -133,19 +126,12 @@ uint32_t objects_from(const struct objects *objects, uint64_t address)
 
 uint32_t objects_search(const struct objects *objects, uint64_t address)
 {
-    for (size_t low = 0, high = objects->clusters.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        const struct cluster *cluster = &objects->clusters.items[middle];
-        if (address < cluster->start) {
-            high = middle;
-        } else if (address >= cluster->end) {
-            low = middle + 1;
-        } else {
-            const uint32_t *bucket = objects->buckets.items + cluster->first_bucket +
-                                     ((address - cluster->start) >> cluster->shift);
-            uint32_t found = first_ending_after(objects, address, bucket[0], bucket[1]);
-            return objects->items[found].address <= address ? found : NO_ID;
-        }
-    }
-    return NO_ID;
+    const struct cluster *clusters = objects->clusters.items;
+    size_t at = BISECT(i, 0, objects->clusters.count, clusters[i].end <= address);
+    if (at == objects->clusters.count || address < clusters[at].start)
+        return NO_ID;
+    const uint32_t *bucket = objects->buckets.items + clusters[at].first_bucket +
+                             ((address - clusters[at].start) >> clusters[at].shift);
+    uint32_t found = first_ending_after(objects, address, bucket[0], bucket[1]);
+    return objects->items[found].address <= address ? found : NO_ID;
 }

@@ -154,17 +154,9 @@ bool layout_read(struct layout *layout, FILE *text, int64_t deadline)
 
 struct smaps_row *layout_find(const struct layout *layout, uint64_t address)
 {
-    for (size_t low = 0, high = layout->rows.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        struct smaps_row *row = &layout->rows.items[middle];
-        if (address < row->start)
-            high = middle;
-        else if (address >= row->end)
-            low = middle + 1;
-        else
-            return row;
-    }
-    return NULL;
+    struct smaps_row *rows = layout->rows.items;
+    size_t at = BISECT(i, 0, layout->rows.count, rows[i].end <= address);
+    return at < layout->rows.count && rows[at].start <= address ? &rows[at] : NULL;
 }
 
 bool mapping_has_flag(const struct smaps_row *row, const char *flag)

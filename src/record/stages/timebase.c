@@ -30,14 +30,9 @@ void timebase_free(struct timebase *timebase)
 static void choose_line(struct timebase *timebase, int64_t time, bool is_ticks)
 {
     const struct wire_moment *moments = timebase->moments.items;
-    size_t low = 0, high = timebase->moments.count - 1;
-    while (high - low > 1) {
-        size_t middle = low + (high - low) / 2;
-        if (time < (is_ticks ? moments[middle].ticks : moments[middle].ns))
-            high = middle;
-        else
-            low = middle;
-    }
+    size_t last = timebase->moments.count - 1;
+    size_t high = BISECT(i, last > 0, last, (is_ticks ? moments[i].ticks : moments[i].ns) <= time);
+    size_t low = high - (high > 0);
     timebase->from = moments[low];
     timebase->to = moments[high];
     double ticks = (double)(moments[high].ticks - moments[low].ticks);

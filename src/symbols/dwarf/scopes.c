@@ -131,14 +131,8 @@ struct dwarf_reference dwarf_container(struct dwarf_reference entry)
 {
     const struct scope_tree *tree = tree_of(entry.unit);
     const struct container *containers = tree->containers.items;
-    size_t number = 0; /* of the last container that begins before the entry */
-    for (size_t high = tree->containers.count; number < high;) {
-        size_t middle = number + (high - number) / 2;
-        if (containers[middle].offset < entry.offset)
-            number = middle + 1;
-        else
-            high = middle;
-    }
+    /* That of the last container that begins before the entry. */
+    size_t number = BISECT(i, 0, tree->containers.count, containers[i].offset < entry.offset);
     while (number > 0 && containers[number - 1].end <= entry.offset)
         number = containers[number - 1].parent;
     if (number == 0)

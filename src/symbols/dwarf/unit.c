@@ -176,15 +176,8 @@ static struct dwarf_unit *unit_holding(struct dwarf_file *file, uint64_t offset)
     while (file->unit_starts.count == 0 || vector_last(&file->unit_starts) <= offset)
         if (!dwarf_unit_start(file, file->unit_starts.count, &start))
             break;
-    size_t low = 0;
-    for (size_t high = file->unit_starts.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (file->unit_starts.items[middle] <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low > 0 ? dwarf_unit_at(file, file->unit_starts.items[low - 1]) : NULL;
+    size_t next = BISECT(i, 0, file->unit_starts.count, file->unit_starts.items[i] <= offset);
+    return next > 0 ? dwarf_unit_at(file, file->unit_starts.items[next - 1]) : NULL;
 }
 
 struct dwarf_reference dwarf_follow(struct dwarf_unit *unit, const struct dwarf_value *value)
