@@ -1,6 +1,7 @@
 #include "cli/importing.h"
 #include "cli/shared_options.h"
 #include "import/import.h"
+#include "import/importers.h"
 
 static struct error *run(const struct arguments *arguments, int *status)
 {

@@ -264,8 +264,7 @@ const struct json_node *json_member(const struct json_node *node, const char *ke
 {
     if (!node || node->type != JSON_OBJECT)
         return NULL;
-    JSON_EACH(member, node)
-    {
+    JSON_EACH (member, node) {
         if (json_node_key_is(member, key))
             return member;
     }

@@ -1,8 +1,6 @@
 /* Finds which experiments belong together. causal_gain.c has the arithmetic. */
 #include "derive/causal_estimate.h"
 
-#include "derive/causal_gain.h"
-
 #include <math.h>
 
 /* The baselines (speedup 0) or the controls of one round. */

@@ -1,7 +1,6 @@
 #include "import/ahead.h"
 
 #include "import/devices/trace.h"
-#include "import/source.h"
 #include "store/writer.h"
 
 #include <pthread.h>

@@ -42,3 +42,7 @@ void import_cover(struct import_job *job, int64_t ts);
 /* Counts a record that is left out. The first one gets a note, which says where it is and why. */
 void import_skip(struct import_job *job, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+/* A note about all of a profile's sources. */
+MUST_CHECK struct error *import_note(sqlite3 *db, const char *topic, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));

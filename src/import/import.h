@@ -3,9 +3,6 @@
 
 #include "import/format.h"
 
-/* NULL ends it. */
-extern const struct importer *const importers[];
-
 /* Makes the profile at `output`, with a source for each file, also of those in a folder. After a
  * failure the file that was there is back. */
 MUST_CHECK struct error *import_files(const char *output, char *const *paths, size_t count);

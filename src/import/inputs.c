@@ -9,7 +9,6 @@
 #include "import/nsys/report.h"
 #include "import/profile/merge.h"
 #include "import/ranks.h"
-#include "import/source.h"
 
 #include <errno.h>
 #include <fts.h>

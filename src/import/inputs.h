@@ -1,11 +1,7 @@
 /* The files that some paths stand for. Internal to import. */
 #pragma once
 
-#include "base/arena.h"
-#include "base/vector.h"
-#include "store/sql.h"
-
-typedef VECTOR(const char *) path_list;
+#include "import/source.h"
 
 /* All zeroes is an empty one. */
 struct input_list {

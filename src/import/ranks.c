@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "base/ranges.h"
 #include "base/text.h"
+#include "import/format.h"
 #include "import/resources.h"
-#include "import/source.h"
 
 #include <ctype.h>
 #include <inttypes.h>

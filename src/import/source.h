@@ -1,16 +1,9 @@
 /* One input becomes one source. Internal to import. */
 #pragma once
 
-#include "import/format.h"
+#include "import/importers.h"
 
-bool input_is_sqlite(struct input *input);
-
-/* "coz, pprof, ...", for the caller to free. */
-char *importer_names(void);
-
-/* These take nothing from the input. The first gives NULL where the second fails. */
-const struct importer *importer_find(struct input *input);
-MUST_CHECK struct error *importer_for(struct input *input, const struct importer **importer);
+typedef VECTOR(const char *) path_list;
 
 /* For an importer that gathers. The input's path gives a rank to a trace without one. */
 MUST_CHECK struct error *importer_gather(const struct importer *importer, struct input *input,
@@ -23,8 +16,5 @@ MUST_CHECK struct error *import_source(struct input *input, sqlite3 *db);
 MUST_CHECK struct error *import_source_with(const struct importer *importer, struct input *input,
                                             struct device_trace *gathered, sqlite3 *db,
                                             struct writer *writer);
-/* About all of the sources. */
-MUST_CHECK struct error *import_note(sqlite3 *db, const char *topic, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
 /* Works out what depends on all of the sources. */
 MUST_CHECK struct error *import_finish(sqlite3 *db);

@@ -181,9 +181,5 @@ def calls_of(sample):
     return result or [("[no stack]", None, None, None)]
 
 
-def report(*arguments, **options):
-    return json.loads(tare("report", "--json", *arguments, **options).stdout)
-
-
 def query(profile, sql):
     return json.loads(tare("query", "--json", profile, sql).stdout)

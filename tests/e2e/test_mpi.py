@@ -4,8 +4,7 @@ import os
 from collections import Counter
 
 import pytest
-from harness import PROGRAMS, need, rows, run, stacks, tare, value
-from made_profile import report
+from harness import PROGRAMS, need, report, rows, run, stacks, tare, value
 from recording import notes
 
 LAUNCHERS = {"openmpi": ["mpirun.openmpi"], "mpich": ["mpirun.mpich", "-iface", "lo"]}

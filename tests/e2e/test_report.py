@@ -8,8 +8,8 @@ from collections import Counter
 from contextlib import closing
 
 import pytest
-from harness import stacks, tare
-from made_profile import START, MadeProfile, calls_of, frame, random_profile, report
+from harness import report, stacks, tare
+from made_profile import START, MadeProfile, calls_of, frame, random_profile
 
 FILTERS = {
     "": lambda s, names: True,

@@ -75,8 +75,7 @@ static struct error *print_rows(struct input *input, struct printer *printer)
     bool continues = false;
     while (json_next_document(&reader) && json_take_tree(&reader, &tree)) {
         bool is_heading = table.columns.count == 0;
-        JSON_EACH(node, tree.nodes.items)
-        {
+        JSON_EACH (node, tree.nodes.items) {
             if (is_heading)
                 vector_push(&table.columns,
                             {.name = arena_strdup(&names, json_node_text(node, &buffer))});

@@ -87,9 +87,9 @@ static int compare_forecasts(const void *left, const void *right)
 
 void forecast_usual(const struct job_graph *graph, struct forecasts *forecasts)
 {
-    AUTO_FREE int64_t *kernels = mem_alloc(graph->names.keys.count + 1, sizeof *kernels);
-    AUTO_FREE int64_t *operators = mem_alloc(graph->names.keys.count + 1, sizeof *operators);
-    AUTO_FREE int64_t *ranks = mem_alloc(graph->ranks.count + 1, sizeof *ranks);
+    AUTO_FREE int64_t *kernels = mem_alloc(graph->names.keys.count, sizeof *kernels);
+    AUTO_FREE int64_t *operators = mem_alloc(graph->names.keys.count, sizeof *operators);
+    AUTO_FREE int64_t *ranks = mem_alloc(graph->ranks.count, sizeof *ranks);
     AUTO_VECTOR segment_list path = job_critical_path(graph, job_measure(graph, NO_ID));
     VECTOR_EACH (segment, &path) {
         const struct activity *activity = edge_activity(graph, segment->edge);

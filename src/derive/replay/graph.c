@@ -63,7 +63,7 @@ static int64_t lag_at(int64_t lag, int64_t goal, int percent)
 void job_replay(const struct job_graph *graph, const int64_t *goals, const int *percents,
                 size_t count, double *step_ns)
 {
-    AUTO_FREE int64_t *times = mem_dense(mem_alloc(graph->nodes.count + 1, count * sizeof *times));
+    AUTO_FREE int64_t *times = mem_dense(mem_alloc(graph->nodes.count, count * sizeof *times));
     memset(step_ns, 0, count * sizeof *step_ns);
     VECTOR_EACH (id, &graph->order) {
         const struct node *node = &graph->nodes.items[*id];

@@ -53,7 +53,7 @@ char *subject_text(const struct subject *subject)
 
 struct scenario scenario_new(const struct job_graph *graph)
 {
-    struct scenario scenario = {graph, mem_alloc(graph->edges.count + 1, sizeof(int64_t))};
+    struct scenario scenario = {graph, mem_alloc(graph->edges.count, sizeof(int64_t))};
     for (size_t i = 0; i < graph->edges.count; i++)
         scenario.goals[i] = graph->edges.items[i].lag;
     return scenario;
@@ -84,18 +84,18 @@ static bool covers(enum subject_kind subject, uint32_t activity)
 static bool *choose_activities(const struct job_graph *graph, const struct subject *subject,
                                const struct pattern *pattern)
 {
-    AUTO_FREE bool *names = mem_alloc(graph->names.keys.count + 1, sizeof *names);
+    AUTO_FREE bool *names = mem_alloc(graph->names.keys.count, sizeof *names);
     for (uint32_t i = 0; i < graph->names.keys.count; i++) {
         const char *name = job_graph_name(graph, i);
         names[i] = !subject->name || (subject->is_exact ? strcmp(name, subject->name) == 0
                                                         : pattern_matches(pattern, name));
     }
-    AUTO_FREE bool *scopes = mem_alloc(graph->scopes.count + 1, sizeof *scopes);
+    AUTO_FREE bool *scopes = mem_alloc(graph->scopes.count, sizeof *scopes);
     for (size_t i = 0; i < graph->scopes.count; i++) {
         const struct scope *scope = &graph->scopes.items[i];
         scopes[i] = names[scope->name] || (scope->parent != NO_ID && scopes[scope->parent]);
     }
-    bool *chosen = mem_alloc(graph->activities.count + 1, sizeof *chosen);
+    bool *chosen = mem_alloc(graph->activities.count, sizeof *chosen);
     for (size_t i = 0; i < graph->activities.count; i++) {
         const struct activity *activity = &graph->activities.items[i];
         bool is_inside = activity->scope != NO_ID && scopes[activity->scope];

@@ -189,8 +189,7 @@ void ascend_add_counter(struct chrome_reader *reader, const struct event *event)
 {
     const struct json_node *engine = json_member(event->args, "acc_id");
     bool has_several = event->args->count > (engine ? 3 : 2);
-    JSON_EACH(series, event->args)
-    {
+    JSON_EACH (series, event->args) {
         if (series == engine)
             continue;
         const struct json_node key = key_of(series);

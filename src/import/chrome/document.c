@@ -147,8 +147,7 @@ static void read_samples(struct document *document)
 
 static void read_devices(struct chrome_reader *reader, const struct json_node *devices)
 {
-    JSON_EACH(device, devices)
-    {
+    JSON_EACH (device, devices) {
         int64_t number = node_number(json_member(device, "id"));
         if (number != NO_NUMBER)
             trace_describe_device(reader->trace, number,

@@ -201,8 +201,8 @@ void event_read(struct event *event, const struct vocabulary *vocabulary)
     memset(&event->phase, 0, offsetof(struct event, arg_nodes) - offsetof(struct event, phase));
     event->ts = event->dur = NO_NUMBER;
     struct json_node *root = event->tree.nodes.items;
-    JSON_EACH(node, root)
-    read_field(event, node);
+    JSON_EACH (node, root)
+        read_field(event, node);
     if (event->category_text) {
         const struct json_node *text = event->category_text;
         int meaning = meaning_of(&vocabulary->categories, text->text, text->size, CATEGORY_OTHER);
@@ -211,8 +211,7 @@ void event_read(struct event *event, const struct vocabulary *vocabulary)
     }
     if (!event->args)
         return;
-    JSON_EACH(node, event->args)
-    {
+    JSON_EACH (node, event->args) {
         node->mark = (uint8_t)vocabulary_arg(vocabulary, node);
         event->known_args |= UINT64_C(1) << node->mark;
         event->arg_nodes[node->mark] = node;

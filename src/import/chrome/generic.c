@@ -49,8 +49,7 @@ static char *counter_name(struct chrome_reader *reader, const struct event *even
 void generic_add_counter(struct chrome_reader *reader, const struct event *event)
 {
     int64_t pid = event_place(reader, event)->pid;
-    JSON_EACH(series, event->args)
-    {
+    JSON_EACH (series, event->args) {
         AUTO_FREE char *name = counter_name(reader, event, series);
         struct value value = labels_reading(reader, series);
         if (value.text)

@@ -111,8 +111,7 @@ static void add_flattened(struct chrome_reader *reader, const struct json_node *
 static void add_members(struct chrome_reader *reader, const struct json_node *node)
 {
     size_t outer_size = reader->key.count, index = 0;
-    JSON_EACH(member, node)
-    {
+    JSON_EACH (member, node) {
         extend_key(&reader->key, member, index++);
         if (!member->key || vocabulary_arg(&reader->vocabulary, member) != ARG_SECRET)
             add_flattened(reader, member);
@@ -151,8 +150,7 @@ void labels_add_useful(struct chrome_reader *reader, struct event *event)
     event->taken_args |= 1 << ARG_SECRET | 1 << ARG_NOISE | 1 << ARG_EXTERNAL_ID;
     json_text *bytes = &reader->label_bytes;
     bytes->count = 0;
-    JSON_EACH(arg, event->args)
-    {
+    JSON_EACH (arg, event->args) {
         if (is_useful(event, arg)) {
             append(bytes, arg->key, arg->key_size + 1);
             append(bytes, arg->text, arg->size + 1);
@@ -161,8 +159,7 @@ void labels_add_useful(struct chrome_reader *reader, struct event *event)
     const struct json_node all = {.text = bytes->items, .size = (uint32_t)bytes->count};
     if (bytes->count == 0 || trace_recall_labels(reader->trace, node_hash(&all, 0)))
         return;
-    JSON_EACH(arg, event->args)
-    {
+    JSON_EACH (arg, event->args) {
         if (!is_useful(event, arg))
             continue;
         begin_key(reader);

@@ -54,11 +54,9 @@ static int64_t element_count(const struct json_node *shapes)
     if (!first_item(first_item(shapes)))
         return NO_NUMBER;
     int64_t total = 0;
-    JSON_EACH(shape, shapes)
-    {
+    JSON_EACH (shape, shapes) {
         int64_t count = shape->count > 1;
-        JSON_EACH(extent, shape)
-        {
+        JSON_EACH (extent, shape) {
             if (node_number(extent) < 0 ||
                 __builtin_mul_overflow(count, node_number(extent), &count))
                 return NO_NUMBER;

@@ -1,6 +1,5 @@
 #include "import/devices/assembly.h"
 
-#include "import/devices/moments.h"
 #include "import/devices/steps.h"
 #include "import/resources.h"
 

@@ -112,6 +112,10 @@ uint32_t stack_of_span(struct assembly *assembly, struct track_state *track, str
                        int64_t ts);
 uint32_t stack_of_work(struct assembly *assembly, uint32_t launch_stack, int64_t name);
 
+/* moments.c */
+
+MUST_CHECK struct error *moments_replay(struct assembly *assembly);
+
 /* spans.c */
 
 void spans_add_call(struct assembly *assembly, int64_t ts, struct cursor *record);

@@ -1,4 +1,5 @@
-#include "import/devices/moments.h"
+/* Hands a trace's records on in order of time, and those of one moment from the outside in. */
+#include "import/devices/assembly.h"
 
 /* More records than this at one time are put in order in several lots. */
 enum { MOST_AT_ONCE = 100000 };

@@ -171,10 +171,10 @@ static struct error *read_frame(struct sums *sums, const struct json_node *row)
         return error_new("a frame has no calls");
     AUTO_FREE struct symbol_row *symbols = mem_alloc(calls->count, sizeof *symbols);
     struct symbol_row *end = symbols + calls->count, *innermost = end;
-    JSON_EACH(call, calls)
-    *--innermost = (struct symbol_row){or_null(text_of(sums, call, "name")),
-                                       or_null(text_of(sums, call, "file")),
-                                       (uint32_t)number_of(call, "line")};
+    JSON_EACH (call, calls)
+        *--innermost = (struct symbol_row){or_null(text_of(sums, call, "name")),
+                                           or_null(text_of(sums, call, "file")),
+                                           (uint32_t)number_of(call, "line")};
     const struct symbol_row *own = end - 1;
     struct named_frame frame = {.mapping_id = mapping_of(sums, row),
                                 .rel_pc = (uint64_t)number_of(row, "address"),
@@ -213,8 +213,7 @@ static struct error *read_stack(struct sums *sums, const struct json_node *row, 
     if (!ids)
         return error_new("a sample has no stack");
     sums->stack.count = 0;
-    JSON_EACH(id, ids)
-    {
+    JSON_EACH (id, ids) {
         int64_t hash = 0;
         json_node_integer(id, 0, &hash);
         const union map_value *frame = map_find(&sums->frame_ids, (uint64_t)hash);

@@ -70,11 +70,6 @@ void perf_data_name_event(struct perf_data_event *event, const char *name)
     event->name = mem_strdup(name);
 }
 
-static size_t size_of_fields(uint64_t fields)
-{
-    return sizeof(uint64_t) * (size_t)__builtin_popcountll(fields);
-}
-
 /* perf sees to it that all events have their id in the same place. */
 struct perf_data_event *perf_data_event_of(const struct perf_data_events *events, uint32_t type,
                                            struct cursor body)

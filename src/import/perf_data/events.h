@@ -41,3 +41,9 @@ struct perf_data_event *perf_data_event_of(const struct perf_data_events *events
 
 /* Adds a metric for each event that has samples. */
 void perf_data_add_metrics(struct perf_data_events *events, struct import_job *job);
+
+/* Of a word for each bit that is set. */
+static inline size_t size_of_fields(uint64_t fields)
+{
+    return sizeof(uint64_t) * (size_t)__builtin_popcountll(fields);
+}

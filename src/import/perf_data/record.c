@@ -24,11 +24,6 @@ enum perf_data_framing perf_data_take_record(struct cursor *bytes, struct perf_d
     return RECORD_WHOLE;
 }
 
-static uint64_t size_of_fields(uint64_t fields)
-{
-    return (uint64_t)WORD * (uint64_t)__builtin_popcountll(fields);
-}
-
 static int64_t read_time(struct cursor *cursor)
 {
     uint64_t time = cursor_u64(cursor);

@@ -4,7 +4,6 @@
 #include "import/profile/rows.h"
 #include "import/profile/stacks.h"
 #include "import/resources.h"
-#include "import/source.h"
 #include "store/reader.h"
 #include "store/resources.h"
 

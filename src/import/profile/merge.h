@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/input.h"
-#include "import/inputs.h"
+#include "import/source.h"
 
 /* `db` must be empty. Strings, stacks, stages and metrics that are equal become one. */
 MUST_CHECK struct error *profiles_merge(const path_list *paths, sqlite3 *db);
