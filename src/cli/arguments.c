@@ -54,18 +54,39 @@ static struct error *add_option(struct arguments *arguments, const struct option
     return NULL;
 }
 
+/* Whether a word would be a value of the option: one of its words, or a size. */
+static bool looks_like_value(const struct option_spec *spec, const char *word)
+{
+    size_t length = strcspn(word, ","), digits = strspn(word, "0123456789.");
+    struct choice choice;
+    for (unsigned i = 0; option_choice_at(spec, i, &choice); i++) {
+        if (strlen(choice.name) == length && strncmp(choice.name, word, length) == 0)
+            return true;
+    }
+    return digits > 0 && !word[digits + strspn(word + digits, "kKmMgGiB")];
+}
+
 static struct error *parse_long(struct arguments *arguments, const char *word, char ***next)
 {
     const char *end = strchrnul(word, '=');
     AUTO_FREE char *name = mem_printf("%.*s", (int)(end - word), word);
     const struct option_spec *spec;
     TRY(find_long(arguments->command, name, &spec));
+    /* Else "--heap all -- ./app" would look for a program named "all". */
+    if (spec->value_is_optional && !*end && **next && looks_like_value(spec, **next))
+        return error_usage("the value of --%s needs an =, as in --%s=%s; a command of that name "
+                           "goes after --",
+                           name, name, **next);
     return add_option(arguments, spec, *end ? end + 1 : NULL, next);
 }
 
 static struct error *parse_short(struct arguments *arguments, const char *letters, char ***next)
 {
     for (const char *at = letters; *at; at++) {
+        if (*at == help_option.letter && !at[1]) {
+            arguments->wants_help = true;
+            break;
+        }
         const struct option_spec *spec = find_short(arguments->command, *at);
         if (!spec)
             return refuse_option(arguments->command, "-", letters);
@@ -94,7 +115,7 @@ struct error *arguments_parse(const struct command *command, char **words,
             options_ended |= command->operands == OPERANDS_PROGRAM;
         } else if (strcmp(word, "--") == 0) {
             options_ended = true;
-        } else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
+        } else if (strcmp(word, "--help") == 0) {
             arguments->wants_help = true;
         } else if (word[1] == '-') {
             TRY(parse_long(arguments, word + 2, &next));

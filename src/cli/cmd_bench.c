@@ -1,3 +1,4 @@
+#include "base/suggest.h"
 #include "cli/bench/call.h"
 #include "cli/bench/keeping.h"
 #include "cli/bench/suites.h"
@@ -20,6 +21,17 @@ static void explain_early_stop(const struct bench_plan *plan)
     }
 }
 
+/* A mistyped subcommand is taken for a command to time, which then cannot even start. */
+static void hint_at_subcommand(const struct arguments *arguments)
+{
+    struct suggestions near = {.wanted = arguments->operands.items[0]};
+    for (const struct command *const *each = arguments->command->subcommands; *each; each++)
+        suggestions_offer(&near, command_last_word(*each));
+    if (near.count > 0)
+        terminal_message("'%s' is taken for a command to time; did you mean 'tare bench %s'?",
+                         near.wanted, near.best[0].name);
+}
+
 static struct error *time_commands(const struct arguments *arguments, int *status)
 {
     AUTO(bench_plan_free) struct bench_plan plan = bench_plan_new();
@@ -33,6 +45,8 @@ static struct error *time_commands(const struct arguments *arguments, int *statu
     keeping_attach(&keeping, &plan);
     /* What has finished is shown even after a failure. */
     struct error *failure = bench_run_shown(arguments, &plan, status);
+    if (failure && plan.entries.items[0].series.runs.count == 0)
+        hint_at_subcommand(arguments);
     failure = error_first(failure, keeping_finish(&keeping));
     failure = error_first(failure, bench_show(arguments, &plan));
     if (bench_shows_text(arguments))

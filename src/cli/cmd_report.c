@@ -60,6 +60,17 @@ static struct error *read_function(const struct arguments *arguments, const stru
     return NULL;
 }
 
+/* Any other option was meant for the summary. */
+static bool only_shapes_output(const struct arguments *arguments)
+{
+    VECTOR_EACH (option, &arguments->options) {
+        const char *name = option->spec->name;
+        if (!option_in_table(format_options, name) && strcmp(name, "limit") != 0)
+            return false;
+    }
+    return true;
+}
+
 /* Samples that were taken under experiments are not what their profile is for. */
 static struct error *choose_usual_view(const struct snapshot *snapshot,
                                        const struct analysis **view)
@@ -98,7 +109,7 @@ static struct error *run(const struct arguments *arguments, int *status)
     AUTO(snapshot_close) struct snapshot snapshot = {0};
     AUTO(report_free) struct report report = {0};
     TRY(open_any_profile(paths, &snapshot));
-    if (next == 0 && arguments->options.count == (printer.format != PRINT_TEXT))
+    if (next == 0 && only_shapes_output(arguments))
         TRY(choose_usual_view(&snapshot, &view));
     TRY(analysis_run(view, &snapshot, &request, &report));
     if (view == analysis_find("summary") && paths.count == 1)

@@ -68,6 +68,8 @@ bool destination_is_standard(const char *output)
 
 struct error *destination_open(const char *output, struct replacement *file)
 {
+    if (!*output)
+        return error_usage("the name of the file to write is empty");
     return destination_is_standard(output) ? NULL : replacement_open(output, file);
 }
 

@@ -50,9 +50,10 @@ OWN_FRAME static void remember(void)
 
 OWN_FRAME static void lose(void)
 {
-    void *volatile block = calloc(1, LOST_BYTES);
-    block = NULL;
-    (void)block; /* NOLINT(clang-analyzer-unix.Malloc) */
+    static void *volatile block;
+    block = calloc(1, LOST_BYTES);
+    if (block)
+        block = NULL;
 }
 
 static void *work(void *first_id)

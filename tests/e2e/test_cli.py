@@ -7,6 +7,7 @@ import signal
 import subprocess
 
 import pytest
+from causal_files import write_recording
 from harness import TARE, report, tare
 from made_profile import MadeProfile
 from terminal import Terminal
@@ -58,6 +59,10 @@ def test_the_examples_in_the_help_run(profile, command):
         ("fleet", "fleet takes ingest, top,"),
         ("help bench histroy", "did you mean 'history'?"),
         ("completion fish", "takes bash or zsh, not 'fish'"),
+        ("record --heap all -- true", "as in --heap=all"),
+        ("record --heap 64K true", "as in --heap=64K"),
+        ("record --devices kernels,copies true", "as in --devices=kernels,copies"),
+        ("export --to svg --output=", "is empty"),
         ("doctor now", "unexpected 'now'"),
         ("causal -p 4242", "cannot attach"),
         ("export --to flded", "did you mean 'folded'?"),
@@ -94,6 +99,17 @@ def test_wrong_calls(profile, call, message):
     result = tare(*call.split(), cwd=profile.parent, status=2)
     assert message in result.stderr
     assert result.stdout == ""
+
+
+def test_a_mistyped_subcommand_of_bench():
+    assert "did you mean 'tare bench history'?" in tare("bench", "histroy", status=1).stderr
+
+
+def test_a_limit_leaves_the_usual_view_as_it_is(tmp_path):
+    write_recording(tmp_path / "causal.tare")
+    assert report("-n1", tmp_path / "causal.tare") == report(
+        "causal", "-n1", tmp_path / "causal.tare"
+    )
 
 
 def test_no_command_is_a_wrong_call():

@@ -3,6 +3,7 @@
 #include "cli/bench/ladders.h"
 #include "cli/bench/results.h"
 #include "cli/print/printer.h"
+#include "cli/words.h"
 #include "codec/json_writer.h"
 
 #include <math.h>
@@ -151,9 +152,7 @@ void results_write_json(const struct results *results, FILE *out)
     fputc('\n', out);
 }
 
-typedef VECTOR(const char *) name_list;
-
-static void list_parameters(const struct results *results, name_list *names)
+static void list_parameters(const struct results *results, word_list *names)
 {
     AUTO(interner_free) struct interner seen = {0};
     VECTOR_EACH (result, &results->list) {
@@ -183,7 +182,7 @@ static void add_column(struct table *table, const char *prefix, const char *name
     table_add_columns(table, &(struct column){.name = arena_strdup(&table->arena, whole)}, 1);
 }
 
-static void add_columns(struct table *table, const name_list *parameters)
+static void add_columns(struct table *table, const word_list *parameters)
 {
     static const char *const own[] = {"runs",      "reference",  "ratio",
                                       "ratio_low", "ratio_high", "verdict"};
@@ -201,7 +200,7 @@ static void add_columns(struct table *table, const name_list *parameters)
 void results_write_csv(const struct results *results, FILE *out)
 {
     AUTO(table_free) struct table table = {0};
-    AUTO_VECTOR name_list parameters = {0};
+    AUTO_VECTOR word_list parameters = {0};
     list_parameters(results, &parameters);
     add_columns(&table, &parameters);
     VECTOR_EACH (result, &results->list) {

@@ -17,8 +17,9 @@ const struct term exit_statuses[] = {
     {"0", "success"},
     {"1", "a failure, or a threshold of --fail-over was passed"},
     {"2", "a wrong call"},
-    {"any", "record, causal and preload exit as their command does; with 126 if it cannot be run, "
-            "and 127 if it is not found"},
+    {"any",
+     "record, causal and preload exit as their command does. Like env, preload exits with 126 "
+     "or 127 if it cannot start it"},
     {0},
 };
 
