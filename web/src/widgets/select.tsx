@@ -9,22 +9,24 @@ interface Props {
   onChange: (value: string) => void;
 }
 
-/** One of many alternatives. */
-export function Select({ label, value, options, onChange }: Props) {
+/** One of many alternatives. A value from a link is shown even if it is not on offer. */
+export function BareSelect({ label, value, options, onChange }: Props) {
+  const isOffered = options.some(([option]) => option === value);
+  return (
+    <select aria-label={label} value={value} onChange={(e) => onChange(e.currentTarget.value)}>
+      {(isOffered ? options : [...options, [value, value]]).map(([option, title]) => (
+        <option value={option}>{shorten(title, 80)}</option>
+      ))}
+    </select>
+  );
+}
+
+/** The same, after its label. */
+export function Select(props: Props) {
   return (
     <label class="select">
-      <span>{label}</span>
-      <select
-        aria-label={label}
-        value={value}
-        onChange={(event) => onChange(event.currentTarget.value)}
-      >
-        {options.map(([option, title]) => (
-          <option key={option} value={option}>
-            {shorten(title, 80)}
-          </option>
-        ))}
-      </select>
+      <span>{props.label}</span>
+      <BareSelect {...props} />
     </label>
   );
 }

@@ -5,6 +5,7 @@ import type { ComponentChildren } from "preact";
 import { records, type Report, type Row } from "../model";
 import { toFlame } from "./flame_link";
 import { formatDuration, formatPercent, shorten } from "./format";
+import { colourVariable } from "./legend";
 import { Link } from "./link";
 
 export const STATE_SERIES = new Map([
@@ -16,7 +17,7 @@ export const STATE_SERIES = new Map([
   ["poll", 0],
   ["sleep", 6],
 ]);
-const OTHER_SERIES = 7;
+export const OTHER_SERIES = 7;
 
 interface StateRow extends Row {
   heading: string;
@@ -28,7 +29,7 @@ interface StateRow extends Row {
 }
 
 function colourOf(state: string): Record<string, string> {
-  return { "--colour": `var(--series-${STATE_SERIES.get(state) ?? OTHER_SERIES})` };
+  return { "--colour": colourVariable(STATE_SERIES.get(state) ?? OTHER_SERIES) };
 }
 
 /** Neighbours with the same heading. */

@@ -6,6 +6,7 @@ import { baseName, formatPercent, sentence, shorten } from "../../widgets/format
 import { Link } from "../../widgets/link";
 import { Listing } from "../../widgets/listing";
 import { Await } from "../../widgets/messages";
+import { column } from "../../widgets/reshape";
 import { ReportTable } from "../../widgets/table";
 import { Curve, methodsOf, type Scale } from "./curve";
 import { type Candidate, gainText, intervalText } from "./model";
@@ -18,11 +19,11 @@ const METHODS = new Map([
 function tableOf({ curve }: Candidate): Table {
   return {
     columns: [
-      { name: "speedup", title: "speedup", kind: "plain" },
-      { name: "gain", title: "it gains", kind: "ratio" },
-      { name: "interval", title: "95% interval", kind: "plain" },
-      { name: "experiments", title: "experiments", kind: "count" },
-      { name: "method", title: "method", kind: "plain" },
+      column("speedup", "plain"),
+      column("gain", "ratio", "it gains"),
+      column("interval", "plain", "95% interval"),
+      column("experiments", "count"),
+      column("method", "plain"),
     ],
     rows: curve
       .filter((gain) => gain.virtual_speedup > 0)

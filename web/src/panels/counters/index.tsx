@@ -3,6 +3,7 @@ import type { Cell, Report, Row } from "../../model";
 import { useRangedReport } from "../../ranged";
 import { shorten } from "../../widgets/format";
 import { Await, Facts, IgnoresRange, Remarks } from "../../widgets/messages";
+import { groupBy } from "../../widgets/reshape";
 import { ReportTable } from "../../widgets/table";
 import type { Panel } from "../panel";
 
@@ -23,11 +24,7 @@ function trend({ plot }: Row) {
 
 function groupBySubject(report: Report): Map<Cell, Cell[][]> {
   const column = report.columns.findIndex(({ name }) => name === "subject");
-  const groups = new Map<Cell, Cell[][]>();
-  for (const row of report.rows) {
-    if (!groups.get(row[column])?.push(row)) groups.set(row[column], [row]);
-  }
-  return groups;
+  return groupBy(report.rows, (cells) => cells[column]);
 }
 
 function Tables({ report }: { report: Report }) {

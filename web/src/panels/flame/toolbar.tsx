@@ -5,6 +5,7 @@ import type { Profile } from "../../model";
 import { setState } from "../../state";
 import { Choice } from "../../widgets/choice";
 import { shorten } from "../../widgets/format";
+import { BareSelect } from "../../widgets/select";
 import { type Settings, showView, UNZOOMED, VIEWS } from "./settings";
 
 type FilterKind = "process" | "thread" | "stage";
@@ -51,25 +52,6 @@ function optionsOf(candidates: Candidate[], byNameAlone: boolean): Option[] {
   return [...groups, ...candidates.map(({ id, name }): Option => [`${id}`, `${name ?? ""} ${id}`])];
 }
 
-interface SelectProps {
-  label: string;
-  value: string;
-  options: Option[];
-  onChange: (value: string) => void;
-}
-
-/** A value from a link is shown even if it is not on offer. */
-function Select({ label, value, options, onChange }: SelectProps) {
-  const isOffered = options.some(([option]) => option === value);
-  return (
-    <select aria-label={label} value={value} onChange={(e) => onChange(e.currentTarget.value)}>
-      {(isOffered ? options : [...options, [value, value]]).map(([option, title]) => (
-        <option value={option}>{shorten(title, 80)}</option>
-      ))}
-    </select>
-  );
-}
-
 function Filters({ settings }: { settings: Settings }) {
   const { data } = useApi<{ choices: Candidate[] }>(isOffline ? null : "flame/choices");
   const filter = (kind: FilterKind, label: string, all: string) => {
@@ -79,7 +61,7 @@ function Filters({ settings }: { settings: Settings }) {
     const options = optionsOf(candidates, kind === "stage" || settings.compares);
     const choose = (chosen: string) => setState({ [kind]: chosen });
     return (
-      <Select label={label} value={value} options={[["", all], ...options]} onChange={choose} />
+      <BareSelect label={label} value={value} options={[["", all], ...options]} onChange={choose} />
     );
   };
   return (
@@ -131,7 +113,7 @@ export function Toolbar({ profile, settings, found }: Props) {
   ]);
   return (
     <div class="toolbar flame-toolbar">
-      <Select
+      <BareSelect
         label="Metric"
         value={settings.metric}
         options={metrics}
@@ -160,7 +142,7 @@ export function Toolbar({ profile, settings, found }: Props) {
         </label>
       )}
       {settings.compares && !isOffline && (
-        <Select
+        <BareSelect
           label="Scaling"
           value={settings.normalize}
           options={NORMALIZATIONS}

@@ -3,13 +3,12 @@ import { records } from "../../model";
 import { useRangedReport } from "../../ranged";
 import { formatDuration, formatPercent, shorten } from "../../widgets/format";
 import { colourVariable, Swatch } from "../../widgets/legend";
-import { STATE_SERIES } from "../../widgets/states";
+import { OTHER_SERIES, STATE_SERIES } from "../../widgets/states";
 import { PARTS as DEVICE_PARTS } from "../accelerators/summary";
 import type { WaitRow } from "./finders";
 
 const MOST_GROUPS = 4;
 const LEAST_NAMED_PERCENT = 1;
-const OTHER_COLOUR = 7;
 
 interface Part {
   name: string;
@@ -19,7 +18,7 @@ interface Part {
 
 function Bar({ title, parts }: { title?: string; parts: Part[] }) {
   const colourOf = (name: string) =>
-    STATE_SERIES.get(name) ?? DEVICE_PARTS[name]?.[0] ?? OTHER_COLOUR;
+    STATE_SERIES.get(name) ?? DEVICE_PARTS[name]?.[0] ?? OTHER_SERIES;
   return (
     <div class="shares">
       {title && <h3>{shorten(title, 120)}</h3>}

@@ -5,6 +5,7 @@ import { useParam } from "../../state";
 import { toFlame } from "../../widgets/flame_link";
 import { formatCount, formatDuration, shorten } from "../../widgets/format";
 import { Link } from "../../widgets/link";
+import { column } from "../../widgets/reshape";
 import { ReportTable } from "../../widgets/table";
 import { LittleBars, TimeBar, WorkerBars } from "./bars";
 import { imbalanceOf, type Run, type StageRow } from "./model";
@@ -24,18 +25,18 @@ function tableOf(rows: StageRow[]): Table {
   return {
     unit: "ns",
     columns: [
-      { name: "index", title: "", kind: "data" },
-      { name: "depth", title: "", kind: "depth" },
-      { name: "name", title: "stage", kind: "name" },
-      { name: "time", title: "time", kind: "weight" },
-      { name: "bar", title: "of the run", kind: "plain" },
-      { name: "share", title: "share", kind: "ratio" },
-      { name: "threads", title: "workers", kind: "count" },
-      { name: "workers", title: "each", kind: "plain" },
-      { name: "imbalance", title: "imbalance", kind: "ratio" },
-      { name: "calls", title: "calls", kind: "count" },
-      { name: "median", title: "median", kind: "weight" },
-      { name: "p99", title: "p99", kind: "weight" },
+      column("index", "data"),
+      column("depth", "depth"),
+      column("name", "name", "stage"),
+      column("time", "weight"),
+      column("bar", "plain", "of the run"),
+      column("share", "ratio"),
+      column("threads", "count", "workers"),
+      column("workers", "plain", "each"),
+      column("imbalance", "ratio"),
+      column("calls", "count"),
+      column("median", "weight"),
+      column("p99", "weight"),
     ],
     rows: rows.map((row, index) => [
       index,
