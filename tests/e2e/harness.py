@@ -68,6 +68,13 @@ def need(*tools):
             (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{tool} is not installed")
 
 
+def in_corpus(*parts):
+    """A path in the corpus. Without one the test is skipped."""
+    if not CORPUS.exists():
+        pytest.skip(f"there is no corpus at {CORPUS}")
+    return CORPUS.joinpath(*parts)
+
+
 def rows(profile, sql, *parameters):
     """Queries a profile with Python's own SQLite."""
     path = Path(profile).resolve()

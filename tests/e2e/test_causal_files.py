@@ -17,7 +17,7 @@ from causal_files import (
     viewer_file,
     write_recording,
 )
-from harness import CORPUS, TARE, rows, run, stacks, stat, tare, value
+from harness import TARE, in_corpus, rows, run, stacks, stat, tare, value
 
 TEXT = coz_text(coz_records())
 EXPERIMENTS = "SELECT * FROM causal_experiment JOIN causal_progress ON id = experiment_id"
@@ -276,9 +276,7 @@ def test_a_profile_that_coz_ships_gives_its_curves(tmp_path):
 
 
 def corpus(name):
-    if not CORPUS.exists():
-        pytest.skip(f"there is no corpus at {CORPUS}")
-    return CORPUS / "causal" / name
+    return in_corpus("causal", name)
 
 
 @pytest.mark.parametrize("name", ["fork_join-0.2.2.coz", "latency-0.2.5.jsonl"])

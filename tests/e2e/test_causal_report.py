@@ -1,13 +1,12 @@
 """tare report causal, on experiments whose true gains are known."""
 
-import json
 import re
 import sqlite3
 from contextlib import closing
 
 import pytest
 from causal_files import CANDIDATES, coz_records, coz_text, write_recording
-from harness import tare
+from harness import report, tare
 from made_profile import MadeProfile
 
 
@@ -16,12 +15,8 @@ def profile(tmp_path_factory):
     return write_recording(tmp_path_factory.mktemp("causal") / "profile.tare")
 
 
-def data(profile, *options):
-    return json.loads(tare("report", "causal", "--json", *options, profile).stdout)
-
-
 def test_rows_have_the_true_gains_in_order(profile):
-    found = data(profile)
+    found = report("causal", profile)
     assert len(found) == 2 * 4 * 5
     held = 0
     for row in found:
@@ -35,7 +30,7 @@ def test_rows_have_the_true_gains_in_order(profile):
         assert row["contention"] == (row["selection"] == "spin_lock")
         held += row["low"] <= truth <= row["high"]
     assert held >= 34
-    assert {row["selection"] for row in data(profile, "-n", "1")} == {"critical"}
+    assert {row["selection"] for row in report("causal", profile, "-n", "1")} == {"critical"}
 
 
 def test_the_text_says_what_to_work_on(profile):
@@ -50,7 +45,7 @@ def test_the_text_says_what_to_work_on(profile):
 
 
 def test_gains_are_scaled_by_presence(tmp_path):
-    found = data(write_recording(tmp_path / "p.tare", rounds=4, presence=0.25))
+    found = report("causal", write_recording(tmp_path / "p.tare", rounds=4, presence=0.25))
     best = next(row for row in found if row["rank"] == 1 and row["virtual_speedup"] == 50)
     assert best["program_speedup"] == pytest.approx(5, abs=0.3)
 
@@ -95,10 +90,10 @@ def test_a_rival_that_lacks_data_is_named(tmp_path):
 
 def test_code_is_one_candidate_whether_or_not_it_mostly_waited(tmp_path):
     path = write_recording(tmp_path / "p.tare", rounds=4)
-    before = data(path)
+    before = report("causal", path)
     with closing(sqlite3.connect(path)) as db, db:
         db.execute("UPDATE causal_experiment SET selection_kind = 'wait' WHERE round / 4 % 2")
-    assert data(path) == before
+    assert report("causal", path) == before
 
 
 def test_no_gain_is_an_answer(tmp_path):
@@ -124,7 +119,7 @@ def test_a_file_with_no_baseline_says_so():
 def test_other_profiles_and_filters_are_turned_away(tmp_path, profile):
     MadeProfile().add("main").write(tmp_path / "plain.tare")
     assert "no causal experiments" in tare("report", "causal", tmp_path / "plain.tare").stdout
-    assert data(tmp_path / "plain.tare") == []
+    assert report("causal", tmp_path / "plain.tare") == []
     result = tare("export", "--to", "coz", tmp_path / "plain.tare", status=1)
     assert "no causal experiments" in result.stderr
     for command in ["report", "causal"], ["export", "--to", "coz"]:

@@ -8,15 +8,11 @@ from collections import Counter
 from contextlib import closing
 
 import pytest
-from harness import CORPUS, tare
+from harness import in_corpus, report, tare
 
 OPERATORS = ["aten::mm", "aten::empty", "aten::cat"]
 OLDER_BYTES = 5000
 TURNS, TURNS_IN_STEP = 200, 100
-
-
-def report(profile, *options):
-    return json.loads(tare("report", "device-memory", "--json", *options, profile).stdout)
 
 
 def write_rank(folder, rank, tells_total=True):
@@ -58,16 +54,21 @@ def peak(states):
 @pytest.mark.parametrize("tells_total", [True, False])
 def test_the_peak_is_split_by_the_operators_that_allocated_it(tells_total, tmp_path):
     states = [write_rank(tmp_path, rank, tells_total) for rank in range(3)]
-    assert holders(report(tmp_path)) == peak(map(peak, states))
-    assert holders(report(tmp_path, "--rank", 1, "--step", 1)) == peak(states[1][TURNS_IN_STEP:])
-    assert [(row["peak_bytes"], row["end_bytes"]) for row in report(tmp_path, "--by", "step")] == [
+    assert holders(report("device-memory", tmp_path)) == peak(map(peak, states))
+    assert holders(report("device-memory", tmp_path, "--rank", 1, "--step", 1)) == peak(
+        states[1][TURNS_IN_STEP:]
+    )
+    assert [
+        (row["peak_bytes"], row["end_bytes"])
+        for row in report("device-memory", tmp_path, "--by", "step")
+    ] == [
         (peak(steps).total(), steps[-1].total())
         for own in states
         for steps in (own[:TURNS_IN_STEP], own[TURNS_IN_STEP:])
     ]
-    series = report(tmp_path, "--by", "time", "--rank", 2)
+    series = report("device-memory", tmp_path, "--by", "time", "--rank", 2)
     assert [row["in_use_bytes"] for row in series] == [state.total() for state in states[2]]
-    halves = report(tmp_path, "--by", "time", "--rank", 2, "--limit", 2)
+    halves = report("device-memory", tmp_path, "--by", "time", "--rank", 2, "--limit", 2)
     assert [row["in_use_bytes"] for row in halves] == [
         state.total()
         for half in (states[2][:TURNS_IN_STEP], states[2][TURNS_IN_STEP:])
@@ -86,8 +87,8 @@ def test_frees_without_addresses_are_paired_by_size(tmp_path):
         events.append({"ph": "i", "name": "[memory]", "ts": 10 * turn + 1, "args": args})
     trace = {"schemaVersion": 1, "traceEvents": [event | {"pid": 9, "tid": 9} for event in events]}
     (tmp_path / "trace.json").write_text(json.dumps(trace))
-    assert holders(report(tmp_path)) == {"a": 10, "b": 20, "e": 50}
-    (row,) = report(tmp_path, "--by", "device")
+    assert holders(report("device-memory", tmp_path)) == {"a": 10, "b": 20, "e": 50}
+    (row,) = report("device-memory", tmp_path, "--by", "device")
     assert (row["start_bytes"], row["peak_bytes"], row["end_bytes"]) == (7, 80, 60)
 
 
@@ -98,24 +99,22 @@ def test_a_trace_without_memory_says_how_to_get_it(tmp_path):
 
 
 def test_a_real_peak_is_the_vendors_from_allocations_or_else_a_counter(tmp_path):
-    if not CORPUS.exists():
-        pytest.skip("the corpus is absent")
-    (original,) = (CORPUS / "accelerators/ascend/db_level1").glob("*/*/*profiler_1.db")
+    (original,) = in_corpus("accelerators/ascend/db_level1").glob("*/*/*profiler_1.db")
     copy = shutil.copyfile(original, tmp_path / original.name)
     with closing(sqlite3.connect(copy)) as db:
         ((allocated,),) = db.execute(
             "SELECT max(totalAllocated) FROM MEMORY_RECORD "
             "WHERE component = (SELECT id FROM STRING_IDS WHERE value = 'PTA')"
         )
-        assert sum(holders(report(copy)).values()) == allocated
+        assert sum(holders(report("device-memory", copy)).values()) == allocated
         levels = db.execute(
             "SELECT totalAllocated FROM MEMORY_RECORD "
             "WHERE component = (SELECT id FROM STRING_IDS WHERE value = 'PTA')"
         )
-        series = report(copy, "--by", "time")
+        series = report("device-memory", copy, "--by", "time")
         assert {row["in_use_bytes"] for row in series} == {level for (level,) in levels}
         ((sampled,),) = db.execute("SELECT max(hbm) FROM NPU_MEM")
         for table in ("MEMORY_RECORD", "OP_MEMORY", "NPU_OP_MEM"):
             db.execute(f"DROP TABLE IF EXISTS {table}")
-    (row,) = report(copy, "--by", "device")
+    (row,) = report("device-memory", copy, "--by", "device")
     assert (row["peak_bytes"], row["counter"]) == (sampled, "NPU_MEM device hbm")

@@ -346,7 +346,7 @@ def test_a_trace_of_the_host_alone_shows_its_operators(tmp_path):
         process.work("aten::addmm", 75)
         process.now += 25
     trace = process.write(tmp_path / "trace.json")
-    found = json.loads(tare("report", "operators", "--json", trace).stdout)
+    found = report("operators", trace)
     assert [(row["name"], row["percent"], row["host_total_ns"]) for row in found] == [
         ("aten::addmm", 75, 75_000),
         ("aten::linear", 25, 100_000),

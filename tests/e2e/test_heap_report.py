@@ -9,7 +9,7 @@ from collections import Counter
 from contextlib import closing
 
 import pytest
-from harness import report, rows, stacks, stat, tare, value
+from harness import change, report, rows, stacks, stat, tare, value
 from made_heap import MS, PAGE, START, by_stack, keep_books, random_stream
 from made_profile import MadeProfile, query
 
@@ -313,3 +313,16 @@ def test_damage_is_named(story, profile, damage):
     with closing(sqlite3.connect(profile, isolation_level=None)) as db:
         db.execute(f"UPDATE {damage}")
     assert "is damaged" in tare("report", "heap", profile, status=1).stderr
+
+
+def test_the_path_of_a_very_deep_stage_is_cut(tmp_path):
+    profile = tmp_path / "deep.tare"
+    keep_books(profile, "process 10 p 0, heap malloc 0, site main s, alloc 16 100, exit")
+    change(
+        profile,
+        """WITH RECURSIVE n(id) AS (
+               SELECT max(id) + 1 FROM stage UNION ALL SELECT id + 1 FROM n WHERE id < 3000)
+           INSERT INTO stage SELECT id, id - 1, (SELECT name_id FROM stage) FROM n;
+           UPDATE heap_change SET stage_id = 3000""",
+    )
+    assert max(figures(profile, "alloc", "stage"), key=len) == "..." + 256 * "/s"

@@ -1,12 +1,11 @@
 """Snapshots of resident memory and `tare report memory`, on a program with known amounts."""
 
-import json
 import re
 import signal
 from pathlib import Path
 
 import pytest
-from harness import rows, tare, value
+from harness import report, rows, tare, value
 from made_profile import MadeProfile
 from recording import wait_until
 
@@ -22,9 +21,9 @@ def resident(program):
     return program("memory/resident.c")
 
 
-def report(profile, *options):
+def peak_and_end(profile, *options):
     """MiB by part, at the peak and at the end."""
-    table = json.loads(tare("report", "memory", "--json", *options, profile).stdout)
+    table = report("memory", *options, profile)
     return [{row["part"]: row[when] / MIB for row in table} for when in ("peak_bytes", "end_bytes")]
 
 
@@ -44,7 +43,7 @@ def test_each_part_is_what_the_program_made(recorder, resident, allocator):
         pytest.skip("jemalloc is not installed")
     under = ["env", f"LD_PRELOAD={library}"] if allocator == "jemalloc" else []
     record_to_the_end(recorder, resident, "--heap=all", under)
-    peak, end = report(recorder.profile)
+    peak, end = peak_and_end(recorder.profile)
     small = 32 * 1024 * 1000 / MIB
     # Huge pages can make resident what was never touched.
     assert small + 40 <= peak["live heap"] < small + 45
@@ -64,7 +63,7 @@ def test_each_part_is_what_the_program_made(recorder, resident, allocator):
 
 def test_sampled_blocks_give_an_estimate(recorder, resident):
     record_to_the_end(recorder, resident, "--heap=16k")
-    assert report(recorder.profile)[0]["live heap"] == pytest.approx(71.25, abs=8)
+    assert peak_and_end(recorder.profile)[0]["live heap"] == pytest.approx(71.25, abs=8)
     assert "estimated from sampled" in tare("report", "memory", recorder.profile).stdout
 
 
@@ -112,7 +111,7 @@ def test_an_attached_process_has_the_kernels_figures(recorder, resident):
     data = """SELECT DISTINCT size_kb, private_clean_resident_kb + private_dirty_kb,
               protection_flags FROM profiler_smaps WHERE path LIKE '%/data'"""
     assert rows(profile, data) == [(12 * 1024, 12 * 1024, 4)]
-    peak, _ = report(profile)
+    peak, _ = peak_and_end(profile)
     assert "live heap" not in peak
     assert 31 < peak["heap (live and slack)"] < 37
     assert "Without --heap" in tare("report", "memory", profile).stdout
@@ -147,7 +146,7 @@ def test_the_peak_is_not_a_reading_that_missed_a_block(tmp_path):
         for ts, (heap, other) in enumerate([(71680, 1024), (30720, 41988), (30720, 1024)])
     ]
     MadeProfile().add("main").write(tmp_path / "made.tare", *snapshots)
-    peak, end = report(tmp_path / "made.tare")
+    peak, end = peak_and_end(tmp_path / "made.tare")
     assert (peak["live heap"], peak["other anonymous"], end["live heap"]) == (70, 1, 30)
 
 

@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import replace
 
 import pytest
-from harness import CORPUS, imported, report, rows, tare
+from harness import imported, in_corpus, report, rows, tare
 from made_job import BUCKET_ELEMENTS, US, Job, step_ns, write_job
 
 SMALL = Job(layers=8)
@@ -234,9 +234,7 @@ def test_a_view_without_its_data_says_how_to_get_it(tmp_path):
 
 
 def real(name):
-    if not CORPUS.exists():
-        pytest.skip("the corpus is absent")
-    return CORPUS / "accelerators" / name
+    return in_corpus("accelerators", name)
 
 
 def test_real_communication_equals_the_manifest_and_the_vendors_matrix(tmp_path):

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from harness import CORPUS, imported, report, rows, tare
+from harness import imported, in_corpus, report, rows, tare
 from made_job import US, Job, step_ns, write_job
 
 DEVICE_BOUND = Job()
@@ -109,17 +109,13 @@ def test_a_question_without_an_answer_says_why(options, status, message, tmp_pat
     "name", ["kineto/two_ranks", "kineto/alexnet_sync.json.gz", "ascend/db_level1"]
 )
 def test_real_traces_replay_to_their_measured_time(name):
-    if not CORPUS.exists():
-        pytest.skip("the corpus is absent")
-    found = report("what-if", CORPUS / "accelerators" / name)
+    found = report("what-if", in_corpus("accelerators", name))
     assert found[0]["replayed_step_ns"] == pytest.approx(found[0]["measured_step_ns"], rel=0.01)
     assert 0 < max(row["program_speedup"] for row in found) <= 100
 
 
 def test_waiting_for_a_rank_without_a_trace_is_not_communication():
-    if not CORPUS.exists():
-        pytest.skip("the corpus is absent")
-    folder = CORPUS / "accelerators/ascend/db_level1"
+    folder = in_corpus("accelerators/ascend/db_level1")
     (row,) = report("communication", folder)
     path = report("critical-path", folder)
     on_path = sum(part["ns"] for part in path if part["kind"] == "communication")

@@ -1,10 +1,9 @@
 """Slow requests are checked against a program that makes each slow for one known reason."""
 
-import json
 import re
 
 import pytest
-from harness import stacks, tare
+from harness import report, stacks, tare
 from pytest import approx
 from stage_report import STATIC
 
@@ -23,13 +22,9 @@ def served(recorder, program):
     return recorder.profile, truth
 
 
-def slow(profile, *options):
-    return json.loads(tare("report", "slow", *options, "--json", profile).stdout)
-
-
 def test_each_slow_request_shows_its_reason(served):
     profile, truth = served
-    rows = slow(profile, "request")
+    rows = report("slow", "request", profile)
     for id, (state, place) in REASONS.items():
         own = [row for row in rows if row["id"] == id]
         totals = {row["state"]: row["ns"] for row in own if row["stack"] is None}
@@ -45,10 +40,10 @@ def test_each_slow_request_shows_its_reason(served):
 
 def test_stage_calls_names_and_filters(served):
     profile, truth = served
-    first = slow(profile, "lookup", "--limit", "1")
+    first = report("slow", "lookup", profile, "--limit", "1")
     assert {(row["kind"], row["rank"]) for row in first} == {("stage", 1)}
     assert first[0]["dur"] == approx(truth[20], rel=0.3)
-    assert {row["id"] for row in slow(profile, "--thread", "helper")} == {80}
+    assert {row["id"] for row in report("slow", profile, "--thread", "helper")} == {80}
     assert "'lookup'" in tare("report", "slow", "lookop", profile, status=1).stderr
 
     in_stage = stacks(profile, "--metric", "off-cpu", "--stage", "lookup")

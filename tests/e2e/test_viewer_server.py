@@ -5,12 +5,12 @@ import os
 import signal
 import socket
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 from harness import TARE, report, tare
 from made_profile import MadeProfile, frame, random_profile
+from recording import wait_until
 from viewer import PATIENCE, Server, records
 
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n"
@@ -31,13 +31,6 @@ def server(profile):
     server = Server("--sql-timeout", "1h", profile)
     yield server
     server.stop()
-
-
-def eventually(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def test_profile_says_what_there_is(server):
@@ -166,12 +159,12 @@ def test_a_slow_request_holds_up_no_other_and_stops_when_it_is_left(serve, profi
         client = socket.create_connection(("127.0.0.1", server.port))
         head = f"POST /api/query?token={server.token} HTTP/1.1\r\nHost: localhost\r\n"
         client.sendall(f"{head}Content-Length: {len(ENDLESS)}\r\n\r\n{ENDLESS}".encode())
-        eventually(lambda: connections() > idle)
+        wait_until(lambda: connections() > idle)
         return client
 
     with ask_endlessly():
         assert server.api("query", sql="SELECT 1")["results"][0]["rows"] == [[1]]
-    eventually(lambda: connections() == idle)
+    wait_until(lambda: connections() == idle)
     with ask_endlessly():
         server.stop()
 
@@ -269,7 +262,7 @@ def test_the_browser_gets_an_address_that_works_once(profile, tmp_path):
     browser.chmod(0o755)
     server = Server(profile, opens=True, env={**NO_DISPLAY, "BROWSER": str(browser)})
     try:
-        eventually(seen.exists)
+        wait_until(seen.exists)
         path = seen.read_text().strip().removeprefix(f"http://127.0.0.1:{server.port}")
         assert server.token not in path
         assert [server.fetch(path)[0] for _ in range(2)] == [200, 403]
