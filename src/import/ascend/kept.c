@@ -8,107 +8,120 @@
 static const char *const framework_call_columns[] = {
     "startNs",     "endNs",       "globalTid",   "name",        "connectionId", "sequenceNumber",
     "fwdThreadId", "inputDtypes", "inputShapes", "callchainId", "type"};
-const struct kept_table kept_operators = {"PYTORCH_API",
-                                          COLUMNS(framework_call_columns),
-                                          "nnntnnnttnn",
-                                          4,
-                                          0,
-                                          {import_ascend_add_framework_call_sql, "nsnnntnnnttnn"}};
+const struct kept_table kept_operators = {
+    "PYTORCH_API",
+    COLUMNS(framework_call_columns),
+    .types = "nnntnnnttnn",
+    .span_columns = 4,
+    .rows = {import_ascend_add_framework_call_sql, "nsnnntnnnttnn"},
+};
 
 static const char *const runtime_call_columns[] = {"startNs", "endNs",        "globalTid",
                                                    "name",    "connectionId", "type"};
 const struct kept_table kept_runtime_calls = {
-    "CANN_API", COLUMNS(runtime_call_columns),
-    "nnntnn",   4,
-    0,          {import_ascend_add_runtime_call_sql, "nsnnntnn"}};
+    "CANN_API",
+    COLUMNS(runtime_call_columns),
+    .types = "nnntnn",
+    .span_columns = 4,
+    .rows = {import_ascend_add_runtime_call_sql, "nsnnntnn"},
+};
 
 static const char *const mark_columns[] = {"startNs",      "endNs",     "globalTid", "message",
                                            "connectionId", "eventType", "rangeId",   "category",
                                            "endGlobalTid", "domainId"};
-const struct kept_table kept_marks = {"MSTX_EVENTS",
-                                      COLUMNS(mark_columns),
-                                      "nnntnnnnnn",
-                                      4,
-                                      0,
-                                      {import_ascend_add_mark_sql, "nsnnntnnnnnn"}};
+const struct kept_table kept_marks = {
+    "MSTX_EVENTS",
+    COLUMNS(mark_columns),
+    .types = "nnntnnnnnn",
+    .span_columns = 4,
+    .rows = {import_ascend_add_mark_sql, "nsnnntnnnnnn"},
+};
 
 static const char *const os_call_columns[] = {"startNs", "endNs", "globalTid", "name"};
 const struct kept_table kept_os_calls = {
-    "OSRT_API", COLUMNS(os_call_columns), "nnnt", 4, 0, {import_ascend_add_os_call_sql, "nsnnnt"}};
+    "OSRT_API",
+    COLUMNS(os_call_columns),
+    .types = "nnnt",
+    .span_columns = 4,
+    .rows = {import_ascend_add_os_call_sql, "nsnnnt"},
+};
 
 static const char *const task_columns[] = {"startNs",      "endNs",     "deviceId", "connectionId",
                                            "globalTaskId", "globalPid", "taskType", "contextId",
                                            "streamId",     "taskId",    "modelId"};
-const struct kept_table kept_tasks = {"TASK",
-                                      COLUMNS(task_columns),
-                                      "nnnnnntnnnn",
-                                      2,
-                                      0,
-                                      {import_ascend_add_task_sql, "nsnnnnnntnnnn"}};
+const struct kept_table kept_tasks = {
+    "TASK",
+    COLUMNS(task_columns),
+    .types = "nnnnnntnnnn",
+    .span_columns = 2,
+    .rows = {import_ascend_add_task_sql, "nsnnnnnntnnnn"},
+};
 
 static const char *const collective_columns[] = {
     "startNs",  "endNs",   "opId",  "opName", "connectionId",   "groupName", "relay",   "retry",
     "dataType", "algType", "count", "opType", "opConnectionId", "deviceId",  "rankSize"};
 const struct kept_table kept_collectives = {
-    "COMMUNICATION_OP",
-    COLUMNS(collective_columns),
-    "nnntntnnntntxnn",
-    2,
-    3,
-    {import_ascend_add_collective_sql, "nsnnntntnnntnttnn"}};
+    "COMMUNICATION_OP",         COLUMNS(collective_columns),
+    .types = "nnntntnnntntxnn", .span_columns = 2,
+    .optional_columns = 3,      .rows = {import_ascend_add_collective_sql, "nsnnntntnnntnttnn"},
+};
 
 static const char *const connection_columns[] = {"id", "connectionId"};
-const struct kept_table kept_connections = {"CONNECTION_IDS",
-                                            COLUMNS(connection_columns),
-                                            "nn",
-                                            0,
-                                            0,
-                                            {import_ascend_add_connection_sql, "nnn"}};
+const struct kept_table kept_connections = {
+    "CONNECTION_IDS",
+    COLUMNS(connection_columns),
+    .types = "nn",
+    .rows = {import_ascend_add_connection_sql, "nnn"},
+};
 
 static const char *const frame_columns[] = {"id", "stack", "stackDepth"};
-const struct kept_table kept_frames = {"PYTORCH_CALLCHAINS",
-                                       COLUMNS(frame_columns),
-                                       "ntn",
-                                       0,
-                                       0,
-                                       {import_ascend_add_frame_sql, "nntn"}};
+const struct kept_table kept_frames = {
+    "PYTORCH_CALLCHAINS",
+    COLUMNS(frame_columns),
+    .types = "ntn",
+    .rows = {import_ascend_add_frame_sql, "nntn"},
+};
 
 static const char *const kernel_columns[] = {
     "globalTaskId",           "name",         "taskType",     "opType",
     "inputDataTypes",         "inputShapes",  "inputFormats", "outputFormats",
     "outputDataTypes",        "outputShapes", "attrInfo",     "blockNum|blockDim|block_dim",
     "mixBlockNum|mixBlockDim"};
-const struct kept_table kept_kernels = {"COMPUTE_TASK_INFO",
-                                        COLUMNS(kernel_columns),
-                                        "nttttttttttnn",
-                                        0,
-                                        0,
-                                        {import_ascend_add_kernel_sql, "nnttttttttttnn"}};
+const struct kept_table kept_kernels = {
+    "COMPUTE_TASK_INFO",
+    COLUMNS(kernel_columns),
+    .types = "nttttttttttnn",
+    .rows = {import_ascend_add_kernel_sql, "nnttttttttttnn"},
+};
 
 static const char *const transfer_columns[] = {
     "globalTaskId", "name",          "taskType", "planeId",  "groupName", "srcRank",
     "dstRank",      "transportType", "size",     "linkType", "opId",      "notifyId",
     "rdmaType",     "dataType",      "isMaster", "bandwidth"};
-const struct kept_table kept_transfers = {"COMMUNICATION_TASK_INFO",
-                                          COLUMNS(transfer_columns),
-                                          "nttntnnnnnnnnnnv",
-                                          0,
-                                          2,
-                                          {import_ascend_add_transfer_sql, "nnttntnnnnnnnnnnnn"}};
+const struct kept_table kept_transfers = {
+    "COMMUNICATION_TASK_INFO",
+    COLUMNS(transfer_columns),
+    .types = "nttntnnnnnnnnnnv",
+    .optional_columns = 2,
+    .rows = {import_ascend_add_transfer_sql, "nnttntnnnnnnnnnnnn"},
+};
 
 static const char *const schedule_columns[] = {"globalTaskId", "name", "taskType", "opType"};
 const struct kept_table kept_schedules = {
-    "COMMUNICATION_SCHEDULE_TASK_INFO",       COLUMNS(schedule_columns), "nttt", 0, 0,
-    {import_ascend_add_schedule_sql, "nnttt"}};
+    "COMMUNICATION_SCHEDULE_TASK_INFO",
+    COLUMNS(schedule_columns),
+    .types = "nttt",
+    .rows = {import_ascend_add_schedule_sql, "nnttt"},
+};
 
 static const char *const foreign_task_columns[] = {"globalTaskId", "name",          "form",
                                                    "kind",         "isBookkeeping", "bytes"};
-const struct kept_table kept_foreign_tasks = {"TARE_TASK_INFO",
-                                              COLUMNS(foreign_task_columns),
-                                              "ntnnnn",
-                                              0,
-                                              0,
-                                              {import_ascend_add_foreign_task_sql, "nntnnnn"}};
+const struct kept_table kept_foreign_tasks = {
+    "TARE_TASK_INFO",
+    COLUMNS(foreign_task_columns),
+    .types = "ntnnnn",
+    .rows = {import_ascend_add_foreign_task_sql, "nntnnnn"},
+};
 
 static void name_missing_columns(struct ascend_file *file, const struct kept_table *table,
                                  const struct rows *rows)
@@ -180,14 +193,13 @@ int64_t kept_duration(const struct rows *rows)
     return end < start || __builtin_sub_overflow(end, start, &duration) ? 0 : duration;
 }
 
-/* Within these, a trace takes a span as it is. */
+/* A trace takes a span that ends by then as it is. */
 #define LATEST_END (INT64_C(1) << 61 | INT64_C(1) << 60)
-#define LONGEST_SPAN (INT64_C(1) << 56)
 
 static bool fits_a_span(const struct kept_table *table, const int64_t *numbers)
 {
     int64_t start = numbers[START], end = numbers[END];
-    return start >= 0 && end >= start && end <= LATEST_END && end - start <= LONGEST_SPAN &&
+    return start >= 0 && end >= start && end <= LATEST_END && end - start <= TRACE_LONGEST_SPAN &&
            (table->span_columns <= CALL_THREAD || numbers[CALL_THREAD] != NO_NUMBER);
 }
 

@@ -5,10 +5,6 @@
 #include "import/devices/records.h"
 #include "import/devices/trace.h"
 
-/* So that no sum of a time, a shift and a duration overflows. */
-#define TRACE_LATEST_TIME ((INT64_C(1) << 62) - (INT64_C(1) << 57))
-#define TRACE_LONGEST_SPAN (INT64_C(1) << 56)
-
 enum track_kind { TRACK_THREAD, TRACK_PROCESS, TRACK_STREAM, TRACK_COMMUNICATION, TRACK_COUNTER };
 
 struct track_key {

@@ -65,17 +65,10 @@ static void put_row(struct proto_writer *record, const struct bulk_table *table,
     put_numbers(record, numbers, (strlen(table->columns) - 1) * sizeof(int64_t));
 }
 
-static void attach_row(struct device_trace *trace, const struct bulk_table *table,
-                       const void *numbers)
+void trace_side_row(struct device_trace *trace, const struct bulk_table *table, const void *numbers)
 {
     put_number(&trace->attachments, ATTACHED_ROW);
     put_row(&trace->attachments, table, numbers);
-}
-
-void trace_side_row(struct device_trace *trace, const struct bulk_table *table,
-                    const int64_t *numbers)
-{
-    attach_row(trace, table, numbers);
 }
 
 struct collective collective_new(void)
@@ -95,23 +88,23 @@ struct transfer transfer_new(void)
 
 void trace_collective(struct device_trace *trace, const struct collective *collective)
 {
-    attach_row(trace, &collectives, collective);
+    trace_side_row(trace, &collectives, collective);
 }
 
 void trace_transfer(struct device_trace *trace, const struct transfer *transfer)
 {
-    attach_row(trace, &transfers, transfer);
+    trace_side_row(trace, &transfers, transfer);
 }
 
 void trace_marker(struct device_trace *trace, int64_t range_id, int64_t category, int64_t end_tid)
 {
-    attach_row(trace, &markers, (int64_t[]){range_id, category, end_tid});
+    trace_side_row(trace, &markers, (int64_t[]){range_id, category, end_tid});
 }
 
 void trace_wait(struct device_trace *trace, enum device_wait_kind kind, int64_t awaited_stream,
                 int64_t record_correlation)
 {
-    attach_row(trace, &waits, (const int64_t[]){kind, awaited_stream, record_correlation});
+    trace_side_row(trace, &waits, (const int64_t[]){kind, awaited_stream, record_correlation});
 }
 
 void trace_link(struct device_trace *trace, enum link_kind kind, enum link_end end, uint64_t key)

@@ -85,7 +85,7 @@ bool trace_recall_labels(struct device_trace *trace, uint64_t hash);
 /* A row of a side table. `numbers` are its columns after the first, which is the span's id. In
  * `table->columns`, 's' marks a scoped number. */
 void trace_side_row(struct device_trace *trace, const struct bulk_table *table,
-                    const int64_t *numbers);
+                    const void *numbers);
 
 struct collective {
     int64_t number;           /* scoped */
@@ -131,6 +131,10 @@ void trace_link(struct device_trace *trace, enum link_kind kind, enum link_end e
 void trace_drop_pending(struct device_trace *trace);
 
 /* Events. One without a time, or with a duration below -1 (never ended), is skipped and counted. */
+
+/* So that no sum of a time, a shift and a duration overflows. */
+#define TRACE_LATEST_TIME ((INT64_C(1) << 62) - (INT64_C(1) << 57))
+#define TRACE_LONGEST_SPAN (INT64_C(1) << 56)
 
 /* A span with this name and then a number is also that step of the job. */
 #define TRACE_STEP_PREFIX "ProfilerStep#"
