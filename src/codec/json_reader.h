@@ -65,6 +65,16 @@ static inline bool json_key_is(const struct json_reader *reader, const char *nam
     return reader->key.count == strlen(name) && memcmp(reader->key.items, name, strlen(name)) == 0;
 }
 
+/* Goes on to the next key of either name. The second may be NULL. */
+static inline bool json_find_key(struct json_reader *reader, const char *name, const char *other)
+{
+    while (json_next_key(reader)) {
+        if (json_key_is(reader, name) || (other && json_key_is(reader, other)))
+            return true;
+    }
+    return false;
+}
+
 /* These give NULL for false, and their text lasts until the next value. \u0000 becomes U+FFFD. */
 const char *json_string(struct json_reader *reader);
 /* A string, or a literal as it is written. */

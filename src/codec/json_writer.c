@@ -155,3 +155,10 @@ char *json_capture(struct json_reader *reader)
     fclose(out);
     return json_is_whole(reader) && size > 0 ? TAKE(text) : NULL;
 }
+
+char *json_capture_text(const char *text)
+{
+    struct input input = input_of_text("", text, strlen(text));
+    AUTO(json_reader_free) struct json_reader reader = {.input = &input};
+    return json_next_document(&reader) ? json_capture(&reader) : NULL;
+}

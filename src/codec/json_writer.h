@@ -29,6 +29,8 @@ void json_put_raw(struct json_writer *writer, const char *key, const char *json)
 /* The reader's next value as strict JSON on one line, or NULL if it is not whole. The caller frees
  * it. */
 char *json_capture(struct json_reader *reader);
+/* The same for the first value of a text. */
+char *json_capture_text(const char *text);
 
 /* In quotes, as valid UTF-8 with nothing that a terminal would obey. */
 void json_write_string(FILE *out, const char *text, size_t size);

@@ -34,16 +34,16 @@ static struct error *load(struct timeline *timeline)
     TRY(replayed_load(timeline->snapshot, &request, &unheard, &graph, &outcome));
     AUTO_VECTOR segment_list path = job_critical_path(&graph, outcome);
     AUTO(map_free) struct map known = {0};
-    int64_t origin = zoom_clamp(
-        zoom_saturated_sum(graph.origin, -GREATEST(timeline->zoom.start_ts, -INT64_MAX)));
+    int64_t origin =
+        zoom_clamp(saturated_sum(graph.origin, -GREATEST(timeline->zoom.start_ts, -INT64_MAX)));
     VECTOR_EACH (segment, &path) {
         struct zoom_item item = {
-            .start = zoom_clamp(zoom_saturated_sum(origin, segment->ts)),
+            .start = zoom_clamp(saturated_sum(origin, segment->ts)),
             .id = segment->edge->span_id == NO_NUMBER ? -1 : segment->edge->span_id,
             .count = 1,
             .name = name_of(&graph, segment, &known, &timeline->path.names),
         };
-        item.end = zoom_clamp(zoom_saturated_sum(item.start, GREATEST(segment->dur, 0)));
+        item.end = zoom_clamp(saturated_sum(item.start, GREATEST(segment->dur, 0)));
         item.sum = item.peak = item.end - item.start;
         vector_push(&timeline->path.segments, item);
     }

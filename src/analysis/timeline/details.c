@@ -133,7 +133,7 @@ struct error *timeline_arrows(struct timeline *timeline, struct track_id track, 
     TRY(zoom_gather(&timeline->zoom, series, from, to, shift, &spans));
     int64_t count = 0;
     VECTOR_EACH (span, &spans)
-        count = zoom_saturated_sum(count, span->count);
+        count = saturated_sum(count, span->count);
     if (count > MOST_ARROWS_OF_TRACK || table_rows(table) / 2 > MOST_ARROWS) {
         *is_whole = false;
         return NULL;

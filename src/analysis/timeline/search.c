@@ -32,7 +32,7 @@ static struct error *match_names(struct timeline *timeline, struct hunt *hunt)
             continue;
         map_insert(&hunt->names, id, NULL);
         zoom_mask_add(&hunt->mask, id);
-        hunt->match->count = zoom_saturated_sum(hunt->match->count, sqlite3_column_int64(name, 1));
+        hunt->match->count = saturated_sum(hunt->match->count, sqlite3_column_int64(name, 1));
     }
     return error;
 }

@@ -49,7 +49,7 @@ struct error *timeline_tile(struct timeline *timeline, struct track_id track,
     int64_t margin = track.letter == TRACK_OF_STACKS ? flame_chart_margin(timeline, track) : 0;
     TRY(gather(timeline, track, from - margin, to + margin, shift, &tile->items));
     VECTOR_EACH (item, &tile->items)
-        count = zoom_saturated_sum(count, item->count);
+        count = saturated_sum(count, item->count);
     tile->is_exact = count <= FEW_ITEMS || count == (int64_t)tile->items.count;
     if (tile->is_exact && count > (int64_t)tile->items.count)
         TRY(gather(timeline, track, from - margin, to + margin, 0, &tile->items));

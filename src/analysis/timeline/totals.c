@@ -57,7 +57,7 @@ static struct error *add_spans(void *context, const zoom_items *spans)
             LEAST(span->end, summing->request->to) - GREATEST(span->start, summing->request->from);
         struct total *total = total_of(summing, span->name);
         total->count++;
-        total->ns = zoom_saturated_sum(total->ns, ns);
+        total->ns = saturated_sum(total->ns, ns);
         if (ns > total->longest_ns) {
             total->longest_ns = ns;
             total->longest_id = span->id;

@@ -47,12 +47,12 @@ static void build_free(struct build *build)
 
 static int64_t time_of(const struct owner *owner, int64_t ts)
 {
-    return zoom_clamp(zoom_saturated_sum(ts, owner->offset));
+    return zoom_clamp(saturated_sum(ts, owner->offset));
 }
 
 static int64_t end_of(int64_t start, int64_t length)
 {
-    return zoom_clamp(zoom_saturated_sum(start, GREATEST(length, 0)));
+    return zoom_clamp(saturated_sum(start, GREATEST(length, 0)));
 }
 
 static struct error *load_owners(struct build *build, const char *query, owner_list *owners)
@@ -62,8 +62,8 @@ static struct error *load_owners(struct build *build, const char *query, owner_l
     TRY(sql_prepare(build->profile, query, &row));
     while (sql_next_row(row, &error)) {
         struct owner owner = {
-            .offset = zoom_saturated_sum(sqlite3_column_int64(row, 0),
-                                         -GREATEST(build->start_ts, -INT64_MAX)),
+            .offset =
+                saturated_sum(sqlite3_column_int64(row, 0), -GREATEST(build->start_ts, -INT64_MAX)),
             .rows = sqlite3_column_int(row, 2),
             .blur = sql_column_number(row, 3),
         };

@@ -4,13 +4,13 @@ static void absorb(enum zoom_form form, struct zoom_item *block, const struct zo
 {
     block->start = LEAST(block->start, item->start);
     block->end = GREATEST(block->end, item->end);
-    block->count = zoom_saturated_sum(block->count, item->count);
+    block->count = saturated_sum(block->count, item->count);
     if (form == ZOOM_READINGS) {
         block->low = LEAST(block->low, item->low);
         block->high = GREATEST(block->high, item->high);
         return;
     }
-    block->sum = zoom_saturated_sum(block->sum, item->sum);
+    block->sum = saturated_sum(block->sum, item->sum);
     if (item->peak > block->peak) {
         block->peak = item->peak;
         block->id = item->id;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/vector.h"
+#include "store/value.h"
 
 #include <stdbool.h>
 
@@ -42,12 +43,6 @@ static inline bool zoom_overlaps(int64_t start, int64_t end, int64_t from, int64
 static inline int64_t zoom_clamp(int64_t time)
 {
     return time > ZOOM_LATEST ? ZOOM_LATEST : time < -ZOOM_LATEST ? -ZOOM_LATEST : time;
-}
-
-static inline int64_t zoom_saturated_sum(int64_t a, int64_t b)
-{
-    int64_t sum;
-    return !__builtin_add_overflow(a, b, &sum) ? sum : a < 0 ? INT64_MIN : INT64_MAX;
 }
 
 /* The same for the same sample, and as good as random among samples. */

@@ -21,9 +21,7 @@ static void put_text(struct json_writer *json, const char *key, const char *text
 static void put_stored(struct json_writer *json, const char *key, const char *text,
                        const char *fallback)
 {
-    struct input input = input_of_text("", text ? text : "", text ? strlen(text) : 0);
-    AUTO(json_reader_free) struct json_reader reader = {.input = &input};
-    AUTO_FREE char *checked = json_next_document(&reader) ? json_capture(&reader) : NULL;
+    AUTO_FREE char *checked = text ? json_capture_text(text) : NULL;
     json_put_raw(json, key, checked ? checked : fallback);
 }
 

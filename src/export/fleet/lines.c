@@ -18,9 +18,7 @@ void line_end(struct json_writer *line)
 static void put_nested(struct json_writer *line, const char *name, const char *text)
 {
     AUTO_FREE char *key = mem_printf("%.*s", (int)strcspn(name, ":"), name);
-    struct input input = input_of_text(key, text, strlen(text));
-    AUTO(json_reader_free) struct json_reader reader = {.input = &input};
-    AUTO_FREE char *strict = json_next_document(&reader) ? json_capture(&reader) : NULL;
+    AUTO_FREE char *strict = json_capture_text(text);
     if (strict)
         json_put_raw(line, key, strict);
 }

@@ -248,19 +248,9 @@ static struct error *read_run(struct reading *reading)
     return import_make_room(reading->rows.job);
 }
 
-/* Moves to the next member of this name, inside the object that was entered. */
-static bool finds(struct json_reader *json, const char *key, const char *former_key)
-{
-    while (json_next_key(json)) {
-        if (json_key_is(json, key) || (former_key && json_key_is(json, former_key)))
-            return true;
-    }
-    return false;
-}
-
 static bool finds_object(struct json_reader *json, const char *key, const char *former_key)
 {
-    while (finds(json, key, former_key)) {
+    while (json_find_key(json, key, former_key)) {
         if (json_enter_object(json))
             return true;
     }
@@ -276,7 +266,7 @@ static struct error *read_rocprofsys(struct import_job *job)
         bool is_object = json_enter_object(json), has_records = false;
         while (is_object && finds_object(json, "rocprofsys", "omnitrace")) {
             while (finds_object(json, "causal", NULL)) {
-                for (; finds(json, "records", NULL); has_records = true)
+                for (; json_find_key(json, "records", NULL); has_records = true)
                     TRY(read_each(&reading, read_run));
             }
         }

@@ -16,15 +16,6 @@ struct parser {
     struct error *error;     /* a limit was passed */
 };
 
-static bool holds_key(struct json_reader *json, const char *first, const char *second)
-{
-    while (json_next_key(json)) {
-        if (json_key_is(json, first) || json_key_is(json, second))
-            return true;
-    }
-    return false;
-}
-
 /* Not every writer puts "$schema" first. */
 bool speedscope_recognizes(const char *start, size_t size)
 {
@@ -38,10 +29,10 @@ bool speedscope_recognizes(const char *start, size_t size)
         if (schema)
             return strstr(schema, "speedscope") != NULL;
         if (json_key_is(&json, "shared"))
-            return json_enter_object(&json) && holds_key(&json, "frames", "frames");
+            return json_enter_object(&json) && json_find_key(&json, "frames", NULL);
         if (json_key_is(&json, "profiles"))
             return json_enter_array(&json) && json_next_item(&json) && json_enter_object(&json) &&
-                   holds_key(&json, "samples", "events");
+                   json_find_key(&json, "samples", "events");
     }
     return false;
 }
