@@ -1,3 +1,4 @@
+#include "analysis/warnings.h"
 #include "cli/destination.h"
 #include "cli/rank_files.h"
 #include "cli/shared_options.h"
@@ -49,12 +50,15 @@ static struct error *run(const struct arguments *arguments, int *status)
     AUTO(report_free) struct report report = {0};
     AUTO(replacement_close) struct replacement file = {0};
     TRY(open_any_profile(paths, &snapshot));
-    if (exporter->write_ranks)
-        return rank_files_write(exporter, output, paths, &snapshot);
-    TRY(destination_check(output, paths, &snapshot));
-    TRY(destination_open(output, &file));
-    TRY(export_run(exporter, &snapshot, &filter, &report, destination_stream(&file)));
-    TRY(destination_commit(&file));
+    if (exporter->write_ranks) {
+        TRY(warnings_add_general(&snapshot, &report));
+        TRY(rank_files_write(exporter, output, paths, &snapshot));
+    } else {
+        TRY(destination_check(output, paths, &snapshot));
+        TRY(destination_open(output, &file));
+        TRY(export_run(exporter, &snapshot, &filter, &report, destination_stream(&file)));
+        TRY(destination_commit(&file));
+    }
     print_remarks_aside(&report);
     return NULL;
 }

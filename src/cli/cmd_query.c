@@ -1,15 +1,12 @@
 #include "analysis/query/query.h"
+#include "base/input.h"
 #include "cli/query/shell.h"
 #include "cli/shared_options.h"
 #include "record/link/link.h"
 
-#include <errno.h>
 #include <unistd.h>
 
-enum {
-    SCRIPT_LIMIT = 64 << 20,
-    READ_STEP = 64 << 10,
-};
+enum { SCRIPT_LIMIT = 64 << 20 };
 
 static const struct option_spec options[] = {
     {.name = "extension",
@@ -31,20 +28,26 @@ static struct error *print_extension(const struct arguments *arguments)
     return NULL;
 }
 
+/* Lines may end in any way. A comment ends only at LF. */
 static struct error *read_script(char **script)
 {
+    AUTO(input_close) struct input input = {0};
+    TRY(input_open("-", &input));
     AUTO_VECTOR VECTOR(char) text = {0};
-    for (size_t got = 1; got > 0; text.count += got) {
-        if (text.count > SCRIPT_LIMIT)
+    for (struct input_line line; input_read_line(&input, &line);) {
+        if (text.count + line.size > SCRIPT_LIMIT)
             return error_new("the SQL on standard input is over the limit of %d bytes",
                              SCRIPT_LIMIT);
-        vector_reserve(&text, text.count + READ_STEP);
-        got = fread(text.items + text.count, 1, READ_STEP, stdin);
-        if (memchr(text.items + text.count, '\0', got))
-            return error_new("standard input is binary or UTF-16, not SQL in UTF-8");
+        if (memchr(line.text, '\0', line.size))
+            return error_new("standard input is binary, not SQL");
+        vector_resize(&text, text.count + line.size);
+        if (line.size > 0)
+            memcpy(text.items + text.count - line.size, line.text, line.size);
+        vector_push(&text, '\n');
     }
-    if (ferror(stdin))
-        return error_errno(errno, "cannot read standard input");
+    TRY(TAKE(input.error));
+    if (input.is_cut_short)
+        return error_new("the SQL on standard input is cut short");
     vector_push(&text, '\0');
     *script = TAKE(text.items);
     return NULL;

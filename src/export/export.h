@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/selection/selection.h"
+#include "codec/json_writer.h"
 
 #include <stdio.h>
 
@@ -38,3 +39,6 @@ extern const struct exporter *const exporters[];
 /* Writes the samples that pass the filter, and adds the profile's warnings to the report. */
 MUST_CHECK struct error *export_run(const struct exporter *exporter, struct snapshot *snapshot,
                                     const struct filter *filter, struct report *report, FILE *out);
+
+/* Adds a member "warnings" to the open object, if the report has any. */
+void export_put_warnings(const struct export_job *job, struct json_writer *json);

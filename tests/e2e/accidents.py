@@ -6,8 +6,9 @@ import signal
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import TARE, run
+from harness import BUILD, TARE, run
 
+IS_SANITIZED = "TARE_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text()
 PAGE = 4096
 SIGNALS = {name: signal.Signals[f"SIG{name}"] for name in ("KILL", "TERM", "INT", "HUP")}
 # For "tmpfs" and "size-limit", the moment is a number of pages that there is room for.

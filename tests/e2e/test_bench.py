@@ -141,6 +141,7 @@ def test_statistics_equal_those_of_python():
     assert (second["reference"], second["stop"]) == ("true", "planned")
 
 
+@pytest.mark.pitfall("drifting-machine")
 def test_rounds_are_random_and_balanced():
     def order(seed):
         commands = [f"echo {letter} >>log{seed}" for letter in "abc"]

@@ -315,6 +315,7 @@ def test_closed_descriptors_lose_their_names(beside_perf, harm):
     assert totals(beside_perf.profile, "write", "pipe:%")[0] == 1
 
 
+@pytest.mark.pitfall("awkward-moments")
 def test_calls_under_the_loaders_lock(record, harm, library):
     record(harm, "loading", env={**os.environ, "LIBRARY": str(library)})
     callsites = rows(record.profile, "SELECT callsite_id FROM os_call WHERE name = 'nanosleep'")

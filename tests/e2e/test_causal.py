@@ -4,6 +4,7 @@ import os
 import socket
 import time
 
+import pytest
 from experiments import assert_gain, experiment, experimenting, gains, rounds, shapes
 from harness import PROGRAMS, rows, value
 from recording import notes
@@ -38,6 +39,7 @@ def test_processes_behind_a_shell_with_no_change_to_the_source(recorder, program
     assert_gain(gains(recorder.profile, "unit_done")["heavy"], 37.5)
 
 
+@pytest.mark.pitfall("throughput-and-latency")
 def test_latency_and_throughput_differ(recorder, program):
     options = ["--latency", "request_begins,request_ends", "--only", "light", "--only", "heavy"]
     experiment(recorder, shapes(program), "requests", options=options)

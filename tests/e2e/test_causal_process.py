@@ -64,6 +64,7 @@ def test_breakpoints_without_perf_events_say_why(recorder, program):
     assert "--progress cannot be counted" in result.stderr
 
 
+@pytest.mark.pitfall("too-little-progress")
 def test_no_progress_point_is_told_at_once_with_functions_to_try(recorder, program):
     with experimenting(recorder, shapes(program, "untouched"), "serial") as process:
         assert "no progress point" in process.stderr.readline()
@@ -97,6 +98,7 @@ def test_a_crash_keeps_the_experiments_and_append_adds_to_them(recorder, program
     assert "heavy" in gains(profile)
 
 
+@pytest.mark.pitfall("interrupted-calls")
 def test_no_call_is_interrupted_and_costly_counting_is_told(recorder, program):
     options = ["--progress", "unit_done", "-F", "20000"]
     experiment(recorder, shapes(program), "calls", options=options, least_rounds=3)

@@ -110,6 +110,7 @@ def test_a_training_loop(job, recorder):
         assert json.loads(tare("report", view, "--json", profile).stdout)
 
 
+@pytest.mark.pitfall("two-clocks")
 def test_no_task_starts_before_its_launch_when_clocks_disagree(job, recorder):
     job("train", 3, STAND_IN_SKEW=str(10**9))
     assert rows(

@@ -53,6 +53,7 @@ def pair(tmp_path):
     return folded(tmp_path / "before", before), folded(tmp_path / "after", after)
 
 
+@pytest.mark.pitfall("within-noise")
 def test_rows_are_ranked_by_change_and_noise_is_marked(pair):
     rows = diff(*pair)
     assert [
@@ -116,6 +117,7 @@ def test_a_renamed_function_is_no_growth(tmp_path):
     assert "read" in check(1, read=3000, parse=1000, emit=6000).stderr
 
 
+@pytest.mark.pitfall("unlike-profiles")
 def test_names_match_across_builds(tmp_path):
     def build(name, app, mark, address, libz, libc):
         made = MadeProfile()
@@ -141,6 +143,7 @@ def test_names_match_across_builds(tmp_path):
         assert {row["total_verdict"] for row in rows.values()} == {"same"}
 
 
+@pytest.mark.pitfall("unlike-profiles")
 def test_rates_lengths_and_formats_are_evened_out(tmp_path):
     counts = {"main f": 3000, "main g": 1000}
     base = sampled(tmp_path / "base", counts)

@@ -17,15 +17,14 @@ from contextlib import closing
 from dataclasses import dataclass
 
 import pytest
-from accidents import DISK_FAULTS, FAULTS, SIGNALS, stage
+from accidents import DISK_FAULTS, FAULTS, IS_SANITIZED, SIGNALS, stage
 from causal_files import coz_records, coz_text
-from harness import BUILD, TARE, need, rows, run, tare, value
+from harness import TARE, need, rows, run, tare, value
 from made_chrome import span
 from recording import need_namespaces
 from stage_report import STATIC
 
 MOMENTS = int(os.environ.get("TARE_FAULTS", "0"))
-IS_SANITIZED = "TARE_SANITIZE:STRING=address" in (BUILD / "CMakeCache.txt").read_text()
 ANSWER, OWN_STATUS = f"the sum is {sum(range(200))}\n", 7
 NO_ROOM = r"No space left|is full|File too large"
 NO_MEMORY = r"out of memory|Cannot allocate memory|cannot start a thread"
@@ -55,7 +54,7 @@ def stock(program, tmp_path_factory):
     ]
     (folder / "trace.json.gz").write_bytes(gzip.compress(json.dumps(events).encode()))
     (folder / "runs.coz").write_text(coz_text(coz_records()))
-    tare("record", "-o", "bare.tare", "--", "./bare", cwd=folder, status=OWN_STATUS)
+    tare("record", "--sampler=timer", "-o", "bare.tare", "./bare", cwd=folder, status=OWN_STATUS)
     tare("causal", "-o", "causal.tare", "--", "./app", cwd=folder, status=OWN_STATUS)
     tare("bench", "--db", "bench.db", "-N", "-r", "2", "true", cwd=folder)
     for name in "earlier", "older":
@@ -282,9 +281,13 @@ def chosen_faults(name):
     return [list(SIGNALS)[turn % 4], ["full", "full-once"][turn % 2], "memory"]
 
 
-@pytest.mark.parametrize(
-    ("name", "fault"), [(name, fault) for name in CASES for fault in chosen_faults(name)]
-)
+def trials():
+    for name, case in CASES.items():
+        marks = [pytest.mark.timed] * case.line.endswith("./app")
+        yield from (pytest.param(name, fault, marks=marks) for fault in chosen_faults(name))
+
+
+@pytest.mark.parametrize(("name", "fault"), list(trials()))
 def test_no_good_file_is_lost_and_no_bad_one_left(library, stock, tmp_path, name, fault):
     if fault == "memory" and IS_SANITIZED:
         pytest.skip("a sanitizer has its own allocator")

@@ -60,6 +60,7 @@ def preloading(*libraries):
 
 @pytest.mark.parametrize("mode", EXACT_MODES)
 @pytest.mark.parametrize("allocator", ALLOCATORS)
+@pytest.mark.pitfall("awkward-moments")
 def test_awkward_places(recorder, harm, allocator, mode):
     binary, settings = harm
     result = recorder(*preloading(allocator), binary, options=[mode], env=os.environ | settings)

@@ -97,6 +97,7 @@ def archive(name):
     ],
     ids=str,
 )
+@pytest.mark.pitfall("unseen-allocator")
 def test_an_allocator_is_seen_or_named(recorder, program, flags, expected):
     binary = program("reach/plain.c", *flags)
     recorder(binary, options=["--heap=all"], env={"ASAN_OPTIONS": "detect_leaks=0"})
@@ -116,6 +117,7 @@ def test_an_allocator_under_a_prefix_inside_a_library(recorder, program, work):
 
 
 @pytest.mark.parametrize("compiler, flags", [("gcc", ["-static"]), ("musl-gcc", [])])
+@pytest.mark.pitfall("unseen-allocator")
 def test_a_program_that_cannot_load_the_agent(recorder, program, compiler, flags):
     recorder(program("reach/plain.c", *flags, compiler=compiler), options=["--heap"])
     report = tare("report", "heap", recorder.profile, status=None)

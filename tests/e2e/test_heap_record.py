@@ -138,6 +138,7 @@ def test_a_library_loaded_by_a_c_program_keeps_its_operators(record, program):
     assert under(record.profile, "forms")[::2] == (13, 12)
 
 
+@pytest.mark.pitfall("unknown-frees")
 def test_failures_and_unknown_blocks(record, calls):
     record("sh", "-c", f"{calls} failures && {calls} unknown && {calls} small_stack")
     assert under(record.profile, "failures") == (1, 40, 0, 0)
@@ -153,6 +154,7 @@ def test_an_address_that_goes_from_thread_to_thread(either, calls):
     assert value(either.profile, "SELECT sum(calls) FROM os_call_summary WHERE kind = 'join'") == 4
 
 
+@pytest.mark.pitfall("awkward-moments")
 def test_a_signal_handler_that_interrupts_a_hook(record, calls):
     pairs, signals = map(int, record(calls, "interrupted").stdout.split())
     assert_clean(record.profile)

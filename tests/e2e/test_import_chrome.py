@@ -24,6 +24,7 @@ def flows(profile):
     return rows(profile, sql)
 
 
+@pytest.mark.pitfall("overlapping-events")
 def test_spans_nest_in_whatever_order_and_form_they_come(tmp_path):
     events = [
         event("E", "", 9),

@@ -21,4 +21,7 @@ def test_a_run_with_a_database_and_a_timeline_is_read_from_the_database(tmp_path
             link.parent.mkdir(parents=True, exist_ok=True)
             link.symlink_to(source)
     result = tare("query", "--csv", tmp_path, "SELECT rank, count(*) FROM device_task GROUP BY 1")
-    assert (result.stdout.split()[1:], result.stderr) == (["0,550", "1,550"], "")
+    assert result.stdout.split()[1:] == ["0,550", "1,550"]
+    # In rank 0's own tables, 39 rows of TASK start before theirs of CANN_API, by up to 24,405 ns.
+    assert "39 tasks seem to start before their launches, by up to 24.4 us" in result.stderr
+    assert all("device's clock" in line for line in result.stderr.splitlines())

@@ -194,6 +194,7 @@ def kineto_rank(number, job=None):
     return {"distributedInfo": job or {}, "traceEvents": events}
 
 
+@pytest.mark.pitfall("partial-traces")
 def test_a_folder_of_ranks_is_one_profile_that_says_what_it_lacks(tmp_path):
     job, profile = tmp_path / "job", tmp_path / "job.tare"
     for rank in range(6):

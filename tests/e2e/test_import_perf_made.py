@@ -346,6 +346,14 @@ def test_frames_read_the_same_however_they_are_saved(load, content):
     assert rows(profile, sql) == [("main.cpp", 12)] and stat(profile, "skipped_records") == 0
 
 
+def test_a_text_that_is_cut_at_the_end_of_a_line(load):
+    sample = SCRIPT[SCRIPT.index("app 7/7") : SCRIPT.index("\n\n") + 2]
+    lines = sample.splitlines(keepends=True)
+    for kept in range(len(lines) + 1):
+        warnings = tare("report", load(sample + "".join(lines[:kept]))).stderr
+        assert ("cut short" in warnings) == (0 < kept < len(lines) - 1)
+
+
 def test_junk_and_a_cut_text_are_counted(load):
     profile = load("Warning:\n" + SCRIPT + SCRIPT[: SCRIPT.index("4mainEv")])
     assert stacks(profile) == {DEEP: 1, ("touch",): 1}

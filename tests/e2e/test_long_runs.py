@@ -121,6 +121,7 @@ def test_each_file_stands_alone(recorder, subject, work, sampler):
 
 
 @x86_only
+@pytest.mark.pitfall("days-of-recording")
 def test_a_file_holds_only_its_own_threads_and_code(recorder, subject, work):
     with recorder.start_recording(subject, options=ON_REQUEST) as process:
         while order(process, "churn 1") < 10:
@@ -153,6 +154,7 @@ for line in sys.stdin: crunch(); print(0, flush=True)"""
         finish(process)
 
 
+@pytest.mark.pitfall("days-of-recording")
 def test_the_limit_deletes_only_the_oldest_of_the_series(recorder, subject, work):
     others = ["profile.tare", "api.20200101T000000.000Z.tare", "profile.20200101T000000.000Z.txt"]
     earlier = [f"profile.2020010{day}T000000.000Z.tare" for day in (1, 2, 3)]
@@ -281,6 +283,7 @@ def test_the_flight_recorder_saves_and_goes_on(recorder, subject, work):
     assert overlap not in tare("report", files[-1]).stderr
 
 
+@pytest.mark.pitfall("days-of-recording")
 def test_the_flight_recorder_forgets(recorder, subject, work):
     options = ["--keep-last", "0.2", "--save-if-slower", "handle=0.5"]
     with recorder.start_recording(subject, options=options) as process:
@@ -297,6 +300,7 @@ def test_the_flight_recorder_forgets(recorder, subject, work):
 
 
 @both_samplers
+@pytest.mark.pitfall("days-of-recording")
 def test_the_program_pauses_and_resumes(recorder, subject, sampler):
     orders = "unwanted\nresume\nearly\npause\nunwanted\nresume\nlate\npause\nunwanted\n"
     recorder(subject, options=["--paused", "--off-cpu", *sampler], input=orders)

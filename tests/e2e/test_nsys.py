@@ -193,6 +193,7 @@ def test_the_environment_gives_the_rank_and_is_not_copied(tmp_path):
     assert TOKEN.encode() not in profile.read_bytes()
 
 
+@pytest.mark.pitfall("partial-traces")
 def test_missing_tables_and_columns_and_numbers_as_text(tmp_path):
     made, late = MadeNsys(), 1733877925987393219
     for start, end in (str(late), str(late + 7)), (None, 5), (9, 8), ("soon", 5):

@@ -159,6 +159,7 @@ def test_a_profile_being_written_is_readable_and_never_replaced(recorder, subjec
 
 
 @pytest.mark.parametrize("locks", [True, False])
+@pytest.mark.pitfall("killed")
 def test_after_tare_is_killed(recorder, subject, program, work, locks):
     under = [] if locks else [program("deny.c"), "locks"]
     with recorder.start_recording(subject, "service", under=under) as process:

@@ -66,6 +66,7 @@ def test_a_stream_that_the_program_closes_is_closed(recorder):
         assert process.wait(30) == 0
 
 
+@pytest.mark.pitfall("killed")
 def test_a_killed_program_leaves_a_whole_profile(recorder, subject):
     recorder(subject, "killed", status=128 + signal.SIGKILL)
     assert is_complete(recorder.profile)
@@ -132,6 +133,7 @@ def test_as_pid_1(recorder, subject, own_proc):
     assert share(stacks(recorder.profile), "catcher") > 0.7
 
 
+@pytest.mark.pitfall("forks-and-daemons")
 def test_a_daemon_is_followed_to_its_end(recorder, subject):
     recorder(subject, "daemonise", status=3)
     assert share(stacks(recorder.profile), "in_daemon") > 0.7
@@ -151,6 +153,7 @@ def test_time_from_before_the_launch_is_not_the_programs(recorder, program):
     assert stat(recorder.profile, "system_ns") < 0.1e9 and samples(recorder.profile) < 100
 
 
+@pytest.mark.pitfall("forks-and-daemons")
 def test_exec_from_a_thread(recorder, subject):
     recorder(subject, "exec_from_thread")
     weights = of_user_code(stacks(recorder.profile))
@@ -247,6 +250,7 @@ def test_page_faults_beside_the_clock(recorder, subject):
     assert has_cycles or "cycles was not recorded" in result.stderr
 
 
+@pytest.mark.pitfall("perf-denied")
 def test_timers_take_over_where_perf_events_are_denied(recorder, program):
     container = [program("deny.c"), "perf"]
     result = recorder(program("stacks.c"), "coroutine", under=container)
@@ -259,16 +263,19 @@ def test_timers_take_over_where_perf_events_are_denied(recorder, program):
     assert (verdicts["perf events"], verdicts["timer sampler"]) == ("missing", "ok")
 
 
+@pytest.mark.pitfall("locked-memory")
 def test_rings_shrink_to_the_locked_memory_limit(recorder, subject):
     def limit():
         resource.setrlimit(resource.RLIMIT_MEMLOCK, (65536, 65536))
 
-    recorder(subject, "killed", preexec_fn=limit, status=137)
+    result = recorder(subject, "killed", preexec_fn=limit, status=137)
+    assert "(ulimit -l) shrank each CPU's ring" in result.stderr
     assert value(recorder.profile, "SELECT value FROM metadata WHERE name = 'ring_bytes'") < 4 << 20
     assert ("rings" in notes(recorder.profile)) == (stat(recorder.profile, "lost_events") > 0)
     assert share(of_user_code(stacks(recorder.profile)), "killed") > 0.9
 
 
+@pytest.mark.pitfall("lost-events")
 def test_lost_events_are_counted_and_shown(recorder, subject):
     with recorder.start_recording(subject, "service") as process:
         process.send_signal(signal.SIGSTOP)

@@ -87,6 +87,7 @@ def test_plt_stubs(recorder, program, linker):
 
 
 @x86_only
+@pytest.mark.pitfall("deep-stacks")
 def test_a_stack_that_cannot_be_finished_is_marked(recorder, program):
     result = recorder(program("stacks.c", EXACT), "with_wild_frame_pointer")
     assert share(user_stacks(recorder), lambda stack: stack[0] == "[cut]") > 0.7
@@ -96,6 +97,7 @@ def test_a_stack_that_cannot_be_finished_is_marked(recorder, program):
 
 
 @pytest.mark.parametrize(("kib", "shape"), [(40, ""), (200, ""), (200, "thread"), (200, "sparse")])
+@pytest.mark.pitfall("deep-stacks")
 def test_deep_stacks_have_their_true_callers(recorder, program, kib, shape):
     recorder(program("deep.c"), 0.1, kib, 250_000, shape)
     weights = user_stacks(recorder)
@@ -112,6 +114,7 @@ def test_deep_stacks_have_their_true_callers(recorder, program, kib, shape):
     assert (stat(recorder.profile, "joined_stacks") > 0) == (kib > 64)
 
 
+@pytest.mark.pitfall("reused-addresses")
 def test_libraries_that_reuse_an_address(recorder, program, work):
     for name in ["first", "other"]:
         shutil.copy(program("plugin.c", EXACT, "-shared", "-fPIC", f"-DWORK={name}"), work / name)
@@ -182,6 +185,7 @@ def test_binaries_that_nothing_maps_are_closed_and_keep_their_frames(recorder, p
     assert share(user_stacks(recorder), "late") * samples(recorder.profile) > 150
 
 
+@pytest.mark.pitfall("mount-namespaces")
 def test_another_mount_namespace(recorder, program, work):
     need_namespaces("-Urm")
     shutil.copy(program("plt.c"), work / "app")
@@ -206,6 +210,7 @@ def test_a_corrupt_section(recorder, program, work, section):
 
 
 @pytest.mark.parametrize("flag", ["--perf-basic-prof", "--perf-prof"])
+@pytest.mark.pitfall("generated-code")
 def test_javascript(recorder, work, flag):
     need("node")
     (work / "hot.js").write_text(

@@ -231,6 +231,7 @@ def test_there_is_no_small_limit_on_names_depth_or_requests(uses):
     assert report["latency"]["request"]["ended"] == 200_000 and not report.notes
 
 
+@pytest.mark.pitfall("stage-mistakes")
 def test_each_mistake_is_named_and_spoils_nothing_else(uses):
     report, truth = observe(uses, "mistakes")
     expected = [

@@ -332,6 +332,7 @@ def test_lossless_has_every_span(recorder, subject):
     assert value(recorder.profile, "SELECT max(id) + 1 - count(*) FROM span") == 0
 
 
+@pytest.mark.pitfall("lost-events")
 def test_a_full_log_drops_and_counts(recorder, subject):
     recorder(subject, "overflow", options=["--timeline"])
     profile, lost = recorder.profile, stat(recorder.profile, "lost_spans")

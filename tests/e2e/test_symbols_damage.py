@@ -43,6 +43,7 @@ def test_random_damage(work, command):
 
 @pytest.mark.parametrize("section", [".debug_info", ".debug_abbrev", ".debug_line"])
 @pytest.mark.parametrize("packing", ["-gz=none", "-gz=zlib"])
+@pytest.mark.pitfall("separate-debug-info")
 def test_symbols_serve_when_dwarf_is_corrupt(work, section, packing):
     binary = build_sample(work, packing)
     addresses = code_addresses(binary, 11)

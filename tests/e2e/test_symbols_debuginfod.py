@@ -56,6 +56,7 @@ def serve_sample(work):
         yield port, binary
 
 
+@pytest.mark.pitfall("debuginfod")
 def test_files_come_from_a_server(work, server):
     port, binary = server
     identity = build_id(binary)
@@ -83,6 +84,7 @@ def test_without_the_library(work, silent, monkeypatch):
     assert "is not installed" in fetch(work, silent, "ab" * 20, status=REFUSED).stderr
 
 
+@pytest.mark.pitfall("debuginfod")
 def test_a_recording_gets_its_names_from_the_server(recorder, program, work):
     binary = program("subject.c")
     run("strip", binary, "-o", work / "app")
@@ -92,6 +94,18 @@ def test_a_recording_gets_its_names_from_the_server(recorder, program, work):
             assert (share(stacks(recorder.profile), "late") > 0.7) == is_named
 
 
+@pytest.mark.pitfall("debuginfod")
+def test_only_sampled_binaries_are_asked_for(recorder, program, work, capfd):
+    binary = program("subject.c", "-Wl,--no-as-needed", "-lm")
+    idle = run("gcc", "-print-file-name=libm.so.6").stdout.strip()
+    run("strip", binary, "-o", work / "app")
+    with serving(work, binary) as port:
+        recorder("./app", "late", env=client_environment(work, port))
+    asked = capfd.readouterr().err
+    assert build_id(binary) in asked and build_id(idle) not in asked
+
+
+@pytest.mark.pitfall("debuginfod")
 def test_a_recording_outlasts_a_silent_server(recorder, program, work, silent):
     run("strip", program("subject.c"), "-o", work / "app")
     result = recorder("./app", "late", env=client_environment(work, silent))

@@ -87,6 +87,7 @@ def test_zstd(work):
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 @pytest.mark.parametrize("version", [4, 5])
+@pytest.mark.pitfall("separate-debug-info")
 def test_split_dwarf(work, compiler, version):
     need(compiler, "dwp", "llvm-dwp")
     flags = [f"-gdwarf-{version}", "-ffunction-sections"]

@@ -49,6 +49,7 @@ def show(binary):
 
 
 @pytest.mark.parametrize("linker", LINKERS)
+@pytest.mark.pitfall("segment-offsets")
 def test_layouts(work, linker):
     need(f"ld.{linker}")
     binary = build_sample(work, f"-fuse-ld={linker}", "-rdynamic", "-Wl,--build-id")
@@ -186,6 +187,7 @@ def put(file, place):
 
 
 @pytest.mark.parametrize("stripped", ["sha1", "none"], indirect=True)
+@pytest.mark.pitfall("separate-debug-info")
 def test_debuglink(work, stripped):
     binary, debug, addresses, expected = stripped
     assert not any(answer.name for answer in symbolize(binary, addresses))
@@ -197,6 +199,7 @@ def test_debuglink(work, stripped):
     assert symbolize(binary, addresses) == expected
 
 
+@pytest.mark.pitfall("separate-debug-info")
 def test_debug_files_by_build_id(work, stripped):
     binary, debug, addresses, expected = stripped
     identity = build_id(binary)

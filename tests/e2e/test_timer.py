@@ -76,6 +76,7 @@ def test_a_rate_below_the_tick_is_kept(record, profile, program):
     assert samples(profile) == pytest.approx(16, abs=5)
 
 
+@pytest.mark.pitfall("deep-stacks")
 def test_deep_stacks_are_exact(record, profile, program):
     record(program("stacks.c"), "deep")
     weights = stacks(profile)
@@ -130,6 +131,7 @@ def test_2000_live_threads(record, profile, program):
     assert_whole(profile)
 
 
+@pytest.mark.pitfall("many-threads")
 def test_threads_shorter_than_a_tick_are_seen_and_leave_nothing(record, profile, program):
     printed = record(program("threads.c"), "succession").stdout
     grown_pages, milliseconds = map(int, printed.split())
@@ -147,6 +149,7 @@ def test_2000_short_processes(record, profile):
     assert stat(profile, "lost_events") == 0
 
 
+@pytest.mark.pitfall("forks-and-daemons")
 def test_children_are_followed_and_inherit_what_they_would(record, profile, program):
     binary = program("timer/children.c")
     environment = {"PATH": f"/nonexistent:{binary.parent}:/usr/bin:/bin", "ODD": "a 'b'\n$c"}
@@ -168,6 +171,7 @@ def test_a_killed_child_keeps_its_samples(record, profile, program):
 
 
 @pytest.mark.parametrize("installer", [install, install_as_if_on_old_glibc])
+@pytest.mark.pitfall("reused-addresses")
 def test_libraries_that_reuse_an_address(record, profile, program, work, installer):
     for name in ["first", "other"]:
         shutil.copy(program("plugin.c", "-shared", "-fPIC", f"-DWORK={name}"), work / name)
@@ -180,6 +184,7 @@ def test_libraries_that_reuse_an_address(record, profile, program, work, install
     assert_whole(profile)
 
 
+@pytest.mark.pitfall("awkward-moments")
 def test_constructors_of_libraries_are_sampled(record, profile, program):
     library = program("plugin.c", "-shared", "-fPIC", "-DWORK=first")
     record(program("host.c", "-ldl", "-Wl,--no-as-needed", str(library)))
@@ -190,6 +195,7 @@ def test_constructors_of_libraries_are_sampled(record, profile, program):
 @pytest.mark.parametrize(
     ("mode", "status"), [("urgent", 0), ("sleeps", 0), ("state", 42), ("own_profiler", 0)]
 )
+@pytest.mark.pitfall("interrupted-calls")
 def test_the_program_sees_what_it_would_alone(record, profile, program, mode, status):
     binary = program("timer/harm.c", "-ldl")
     recorded = record(binary, mode, status=status)
@@ -349,6 +355,7 @@ def test_make(record, profile, work):
 @pytest.mark.parametrize(
     "name", ["libtare-agent.so", "libtare-calls.so", "libtare-heap.so", "libtare-heap-calls.so"]
 )
+@pytest.mark.pitfall("same-library")
 def test_the_agent_needs_little_of_libc_and_binds_at_once(name):
     agent = AGENT.with_name(name)
     need("readelf")

@@ -140,6 +140,7 @@ def test_a_range_limits_the_reports(tmp_path, serve, page):
     assert "first_half" not in page.find("[data-panel=overview]", "second_half").text
 
 
+@pytest.mark.pitfall("many-threads")
 def test_many_tracks_scroll_and_can_be_pinned_and_filtered(tmp_path, serve, page):
     trace = write_trace(tmp_path / "t.json", [("work", 1 + i, i, 5) for i in range(2000)])
     page.open(serve(trace), panel="timeline")

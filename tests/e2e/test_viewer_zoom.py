@@ -23,6 +23,7 @@ def large(tmp_path_factory):
     return profile
 
 
+@pytest.mark.pitfall("larger-than-memory")
 def test_a_large_import_stores_summaries_that_add_up(large, serve):
     assert value(large, HAS_SUMMARIES) == 1
     server = serve(large)

@@ -70,6 +70,7 @@ def check_kinds(profile, truth, **margin):
 
 
 @pytest.mark.parametrize("flags", [(), ("-static",)], ids=["dynamic", "static"])
+@pytest.mark.pitfall("blocked-time")
 def test_each_wait_has_its_time_stack_and_kind(recorder, program, flags):
     truth = told(recorder(program("waits.c", *flags), "kinds", options=OFF_CPU))
     profile = recorder.profile
@@ -85,6 +86,7 @@ def test_each_wait_has_its_time_stack_and_kind(recorder, program, flags):
     check_filters_colours_and_damage(profile)
 
 
+@pytest.mark.pitfall("blocked-time")
 def test_without_perf_events(installed, work, waits):
     recorder = Recorder(installed, work)
     truth = told(recorder(waits, "kinds", options=[*OFF_CPU, "--sampler", "timer"]))

@@ -38,6 +38,7 @@ export interface Profile {
   is_unfinished: boolean;
   /** A tare is writing it now. */
   is_live: boolean;
+  lost_events: number;
   /** On the profile's own clock, as digits. All other times count from here. */
   start_ns: string;
   duration_ns: number;

@@ -125,6 +125,13 @@ static struct error *add_samples(struct snapshot *snapshot, const struct metric 
                                                : mem_printf(" of %s", metric->name);
     report_fact(report, "Samples", "%s%s%s%s%s", format_count(metric->samples).text, what,
                 sampler ? " (" : "", sampler ? sampler : "", sampler ? " sampler)" : "");
+    const char *ring, *wanted_ring;
+    TRY(snapshot_metadata(snapshot, "ring_bytes", &ring));
+    TRY(snapshot_metadata(snapshot, "wanted_ring_bytes", &wanted_ring));
+    if (ring && wanted_ring)
+        report_remark(report, REMARK_FOOTNOTE,
+                      "The limit on locked memory (ulimit -l) shrank each CPU's ring to %s.",
+                      format_bytes(strtoll(ring, NULL, 10)).text);
     return NULL;
 }
 

@@ -3,6 +3,7 @@
 #include "base/litter.h"
 #include "cli/terminal.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <pwd.h>
@@ -65,7 +66,8 @@ static pid_t spawn_quietly(char *const *words)
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        posix_spawn_file_actions_addopen(&files, fd, "/dev/null", O_RDWR, 0);
+        if (posix_spawn_file_actions_addopen(&files, fd, "/dev/null", O_RDWR, 0) == ENOMEM)
+            mem_exhausted();
     sigset_t none, pipes;
     sigemptyset(&none);
     sigemptyset(&pipes);

@@ -297,6 +297,7 @@ static struct error *write_chrome(const struct export_job *job)
     if (metrics.count > 0 && (!chrome.has_spans || job->filter->metric))
         TRY(put_samples(&chrome, metrics.items[0]));
     json_put_string(&chrome.json, "displayTimeUnit", "ns");
+    export_put_warnings(job, &chrome.json);
     json_end_object(&chrome.json);
     fputc('\n', job->out);
     return NULL;

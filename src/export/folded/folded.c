@@ -19,7 +19,7 @@ static void folding_free(struct folding *folding)
 }
 
 /* The format has no escapes, so what would end a name or a line is replaced. */
-static uint32_t intern_safe_name(struct interner *names, const char *name)
+static uint32_t intern_safe_name(struct interner *names, const char *name, const char *ending)
 {
     AUTO_VECTOR text_buffer safe = {0};
     for (size_t left = strlen(name), length; left > 0; name += length, left -= length) {
@@ -32,6 +32,8 @@ static uint32_t intern_safe_name(struct interner *names, const char *name)
         else
             vector_append(&safe, name, length);
     }
+    for (; *ending; ending++)
+        vector_push(&safe, *ending);
     return intern_bytes(names, safe.items, safe.count, NULL);
 }
 
@@ -46,14 +48,22 @@ static int compare_nodes(const void *left, const void *right, void *folding)
                   name_of(folding, *(const uint32_t *)right)->bytes);
 }
 
-static struct error *write_folded(const struct export_job *job)
+/* As flamegraph.pl colours them. */
+static const char *ending_of(const struct code *code, uint32_t function)
+{
+    const char *library = code_library_name(code, function);
+    return strcmp(library, "[kernel]") == 0 ? "_[k]" : strcmp(library, "[jit]") == 0 ? "_[j]" : "";
+}
+
+static struct error *write_stacks(const struct export_job *job, bool has_endings)
 {
     const struct callsites *callsites = &job->snapshot->callsites;
     const struct code *code = &callsites->code;
     AUTO(folding_free) struct folding folding = {0};
     folding.name_ids = mem_alloc(code->functions.count, sizeof *folding.name_ids);
     for (uint32_t i = 0; i < code->functions.count; i++)
-        folding.name_ids[i] = intern_safe_name(&folding.names, code_function_name(code, i));
+        folding.name_ids[i] = intern_safe_name(&folding.names, code_function_name(code, i),
+                                               has_endings ? ending_of(code, i) : "");
     const struct call_tree *tree = &folding.tree;
     TRY(call_tree_build(callsites, job->selection->weights, folding.name_ids, &folding.tree));
 
@@ -77,6 +87,22 @@ static struct error *write_folded(const struct export_job *job)
     }
     return NULL;
 }
+
+static struct error *write_folded(const struct export_job *job)
+{
+    return write_stacks(job, false);
+}
+
+static struct error *write_annotated(const struct export_job *job)
+{
+    return write_stacks(job, true);
+}
+
+const struct exporter annotated_exporter = {
+    .name = "folded-annotated",
+    .summary = "the same, with _[k] after the kernel's functions and _[j] after generated ones",
+    .write = write_annotated,
+};
 
 const struct exporter folded_exporter = {
     .name = "folded",

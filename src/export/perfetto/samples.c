@@ -81,6 +81,16 @@ static struct error *write_sample(void *context, const struct trace_sample *samp
     return NULL;
 }
 
+static void write_losses(struct packets *packets)
+{
+    enum { RECORDS_LOST = 17 };
+    int64_t lost = packets->scope.job->snapshot->stats[STAT_LOST_EVENTS];
+    if (lost <= 0)
+        return;
+    proto_put_number(&packets->payload, RECORDS_LOST, (uint64_t)lost);
+    packets_write(packets, PACKET_PERF_SAMPLE, packets->scope.start_ts);
+}
+
 struct error *export_perfetto_samples(struct packets *packets, struct packet_stacks *stacks)
 {
     AUTO_VECTOR trace_metrics metrics = {0};
@@ -95,6 +105,8 @@ struct error *export_perfetto_samples(struct packets *packets, struct packet_sta
                                   .repeats_left = MOST_REPEATS};
         packets_start_sequence(packets);
         write_defaults(packets, metric);
+        if (each == metrics.items)
+            write_losses(packets);
         TRY(trace_visit_samples(&packets->scope, metric, write_sample, &session));
         if (session.has_lost_weight)
             report_remark(packets->scope.job->report, REMARK_WARNING,

@@ -207,6 +207,7 @@ static struct error *write_speedscope(const struct export_job *job)
     }
     json_end_array(json);
     write_frames(&writer);
+    export_put_warnings(job, json);
     json_end_object(json);
     fputc('\n', job->out);
     return NULL;

@@ -1,4 +1,5 @@
 /* The third pass: writes work on devices with what caused it, and its samples. */
+#include "base/quantity.h"
 #include "import/devices/assembly.h"
 #include "import/devices/steps.h"
 #include "import/resources.h"
@@ -19,6 +20,8 @@ struct work_pass {
     struct assembly *assembly;
     struct map last_ends; /* by device */
     struct import_metric metric;
+    int64_t early_tasks; /* that start before their launches */
+    double longest_lead_ns;
 };
 
 void work_add(struct assembly *assembly, int64_t span_id, const struct device_work *work)
@@ -72,6 +75,28 @@ static struct error *add_sample(struct work_pass *pass, const struct device_work
     return weights_add(assembly->job, &pass->metric, sample);
 }
 
+static void check_clocks(struct work_pass *pass, const struct device_work *work,
+                         const struct link_party *launch)
+{
+    if (launch->span_id == NO_NUMBER || launch->ts <= work->ts)
+        return;
+    pass->early_tasks++;
+    double lead_ns = (double)((uint64_t)launch->ts - (uint64_t)work->ts);
+    pass->longest_lead_ns = GREATEST(pass->longest_lead_ns, lead_ns);
+}
+
+static void note_early_tasks(const struct work_pass *pass)
+{
+    if (pass->early_tasks > 0)
+        catalog_note(pass->assembly->catalog, "early tasks",
+                     "%s %s by up to %s: the device's clock is off from the host's, and so is the "
+                     "time from launch to task.",
+                     format_count(pass->early_tasks).text,
+                     pass->early_tasks == 1 ? "task seems to start before its launch,"
+                                            : "tasks seem to start before their launches,",
+                     format_duration(pass->longest_lead_ns).text);
+}
+
 static struct error *write_work(struct work_pass *pass, struct caused_work *caused)
 {
     struct assembly *assembly = pass->assembly;
@@ -89,6 +114,7 @@ static struct error *write_work(struct work_pass *pass, struct caused_work *caus
         work->form = FORM_KERNEL;
         work->kind = WORK_COMPUTE;
     }
+    check_clocks(pass, work, launch);
     const struct track_key *track = &assembly->trace->tracks.items[work->track].key;
     uint32_t device_id = place_device(assembly, track->device);
     write_row(assembly, &work_rows,
@@ -128,5 +154,9 @@ struct error *work_write(struct assembly *assembly)
         take_numbers(&record, &caused.work, sizeof caused.work);
         clear_numbers(caused.causes, sizeof caused.causes);
     }
-    return error || caused.span_id == NO_NUMBER ? error : write_work(&pass, &caused);
+    TRY(error);
+    if (caused.span_id != NO_NUMBER)
+        TRY(write_work(&pass, &caused));
+    note_early_tasks(&pass);
+    return NULL;
 }

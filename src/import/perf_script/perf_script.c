@@ -27,6 +27,10 @@ struct script {
 
     bool is_in_sample, has_lone_frame;
     struct script_sample sample;
+    /* perf prints an empty line after each call graph. */
+    bool awaits_empty_line;
+    uint64_t last_address;
+    struct map root_addresses; /* of the call graphs that had theirs */
     /* A line that starts a sample if frames follow it. */
     VECTOR(char) candidate;
     uint64_t candidate_number;
@@ -37,6 +41,7 @@ static void script_free(struct script *script)
     script_samples_free(&script->samples);
     script_stack_free(&script->stack);
     vector_free(&script->candidate);
+    map_free(&script->root_addresses);
 }
 
 static bool is_indented(struct script_text line)
@@ -127,6 +132,7 @@ static struct error *begin_sample(struct script *script, const struct script_hea
     struct script_frame frame;
     script->is_in_sample = true;
     script->has_lone_frame = script_read_lone_frame(header->rest, &frame);
+    script->awaits_empty_line = !script->has_lone_frame;
     if (script->has_lone_frame) {
         script->has_binaries |= frame.has_binary;
         script_stack_add(&script->stack, &frame);
@@ -172,6 +178,8 @@ static struct error *read_frame(struct script *script, const struct script_frame
         return error_new("%s: line %" PRIu64 ": the stack is more than %d frames deep",
                          script->job->input->name, script->line_number, FRAMES_MOST_DEPTH);
     script_stack_add(&script->stack, frame);
+    script->awaits_empty_line = true;
+    script->last_address = frame->address;
     return NULL;
 }
 
@@ -241,6 +249,26 @@ static bool is_cut(const struct script *script, struct script_text line)
     return script->has_call_graphs && !(is_indented(line) && script_read_frame(line, &frame));
 }
 
+static void see_empty_line(struct script *script)
+{
+    if (script->awaits_empty_line && script->stack.line_count > 0)
+        map_insert(&script->root_addresses, script->last_address, NULL);
+    script->awaits_empty_line = false;
+}
+
+/* An editor may have taken the last empty line away. Then the stack still ends where others do. */
+static void note_unended_stack(const struct script *script)
+{
+    bool is_at_root =
+        script->stack.line_count > 0 && map_find(&script->root_addresses, script->last_address);
+    if (script->is_in_sample && script->awaits_empty_line && script->root_addresses.count > 0 &&
+        !is_at_root)
+        catalog_note(script->job->catalog, "cut",
+                     "%s seems to be cut short: no empty line ends its last sample, whose outer "
+                     "callers may be missing.",
+                     script->job->input->name);
+}
+
 static struct error *read_perf_script(struct import_job *job)
 {
     AUTO(script_free)
@@ -249,6 +277,8 @@ static struct error *read_perf_script(struct import_job *job)
     for (struct input_line raw; input_read_line(job->input, &raw);) {
         struct script_text line = {raw.text, raw.size};
         script.line_number++;
+        if (raw.has_ending && script_trim(line).size == 0)
+            see_empty_line(&script);
         if (raw.has_ending || !is_cut(&script, line)) {
             TRY(read_line(&script, line));
             continue;
@@ -258,6 +288,7 @@ static struct error *read_perf_script(struct import_job *job)
             script.is_in_sample = false;
     }
     drop_candidate(&script);
+    note_unended_stack(&script);
     TRY(end_sample(&script));
     if (script.shape == SHAPE_UNKNOWN && catalog_stat(job->catalog, STAT_SKIPPED_RECORDS) > 0)
         return error_new("%s has no samples as perf script prints them; if it is the text of perf "

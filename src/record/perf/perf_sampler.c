@@ -150,6 +150,8 @@ static void conclude(struct perf_sampler *sampler, bool is_last)
         catalog_count(catalog, STAT_LOST_EVENTS, sampler->untold_losses);
     uint64_t ring_size = sampler->rings.items[0].size;
     catalog_number(catalog, "ring_bytes", (int64_t)ring_size);
+    if (ring_size < perf_wanted_ring_size())
+        catalog_number(catalog, "wanted_ring_bytes", (int64_t)perf_wanted_ring_size());
     if (catalog_stat(catalog, STAT_LOST_EVENTS) > 0 && ring_size < perf_wanted_ring_size())
         catalog_passing_note(catalog, "rings",
                              "The limit on locked memory left each CPU a ring of only %" PRIu64

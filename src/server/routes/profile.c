@@ -72,6 +72,8 @@ static struct error *answer(struct call *call)
     json_put_integer(json, "version", version);
     json_put_boolean(json, "is_unfinished", extent.is_unfinished);
     json_put_boolean(json, "is_live", extent.is_unfinished && store_pool_is_written(site->profile));
+    json_put_integer(json, "lost_events",
+                     site->profile ? call->snapshot->stats[STAT_LOST_EVENTS] : 0);
     json_put_string(json, "start_ns", start);
     json_put_integer(json, "duration_ns", extent.duration_ns);
     put_contents(json, site, &contents);

@@ -6,7 +6,7 @@ import type { Panel } from "../panels/panel";
 import { linkTo, setRange, useAllState, useRange } from "../state";
 import { useStore } from "../store";
 import { toggleTheme, useTheme } from "../theme";
-import { formatDuration } from "../widgets/format";
+import { formatCount, formatDuration } from "../widgets/format";
 import { isPaused } from "./watch";
 
 const SHELL_KEYS: [string, string][] = [
@@ -56,6 +56,16 @@ function LiveChip({ profile }: { profile: Profile }) {
   );
 }
 
+function Losses({ profile }: { profile: Profile }) {
+  const count = profile.lost_events;
+  if (count === 0) return null;
+  return (
+    <span class="lost" title="A buffer was full, so figures may be off in every panel">
+      {formatCount(count)} {count === 1 ? "event" : "events"} lost
+    </span>
+  );
+}
+
 function Help({ panel }: { panel?: Panel }) {
   const dialog = useRef<HTMLDialogElement>(null);
   const open = () => dialog.current?.showModal();
@@ -98,6 +108,7 @@ export function Header({ profile, panels, shown }: Props) {
     <header class="shell-header">
       <span class="brand">tare</span>
       <h1 title={profile.name}>{profile.name}</h1>
+      <Losses profile={profile} />
       <Tabs panels={panels} shown={shown} />
       <RangeChip />
       <LiveChip profile={profile} />

@@ -1,0 +1,37 @@
+"""Faults that profilers are known for, and what tare does instead.
+
+A test that holds tare to one has the mark pitfall("NAME"); scripts/test -m pitfall runs them."""
+
+PITFALLS = {
+    "deep-stacks": "a stack that outgrows the kernel's copy is whole, or is marked and counted",
+    "segment-offsets": "addresses go through the segment that holds them, whatever the linker",
+    "reused-addresses": "a sample is named by what was mapped when it was taken",
+    "separate-debug-info": "debug files are found and checked, and symbols serve without them",
+    "generated-code": "perf maps and jitdump are read unasked, and other such code is [anon]",
+    "mount-namespaces": "binaries are read as the program sees them",
+    "debuginfod": "it is asked only about sampled code, briefly, and can be turned off",
+    "perf-denied": "timers take over, the cause is named, and heaps are still recorded",
+    "locked-memory": "rings shrink to the limit, and the summary tells of it",
+    "blocked-time": "waits have stacks, also without perf events, which is then said",
+    "forks-and-daemons": "each process is followed as itself, beyond the first one's exit",
+    "closed-descriptors": "recording survives close_range, and never touches the numbers' reuse",
+    "interrupted-calls": "sampling causes no EINTR",
+    "awkward-moments": "a sample or a hook is safe inside the loader, an unwinder or malloc",
+    "same-library": "the program and tare's libraries never bind to each other's copies",
+    "killed": "the profile outlives kill -9 of either side, and says if it is incomplete",
+    "unseen-allocator": "a heap that cannot be seen is named, and never shown as empty",
+    "unknown-frees": "they are counted, and take nothing from what is live",
+    "many-threads": "thousands of them cost no descriptors, and the viewer copes",
+    "larger-than-memory": "inputs are streamed, and the browser gets only what it draws",
+    "days-of-recording": "disk and memory are bounded",
+    "lost-events": "their count is in every report and export",
+    "stage-mistakes": "each is named with its stage, and spoils nothing else",
+    "too-little-progress": "the report says what is lacking, and draws no curve from noise",
+    "throughput-and-latency": "each has its direction and an interval that holds the true gain",
+    "drifting-machine": "runs are interleaved, in balanced and random order",
+    "within-noise": "there is an interval, and no difference is claimed",
+    "unlike-profiles": "they are matched by function, and compared in time against the baseline",
+    "overlapping-events": "all are kept in any order, and busy time is their union",
+    "two-clocks": "they are brought to one, and work from before its launch is flagged",
+    "partial-traces": "what is there is reported, and what is absent is named",
+}
