@@ -33,6 +33,7 @@ def test_rows_have_the_true_gains_in_order(profile):
     assert {row["selection"] for row in report("causal", profile, "-n", "1")} == {"critical"}
 
 
+@pytest.mark.pitfall("throughput-and-latency")
 def test_the_text_says_what_to_work_on(profile):
     text = tare("report", profile, encoding="utf-8").stdout
     assert re.search(r"unit: Work on critical \(app.c:7\): taking 50% off .* saves (19.9|20)", text)
@@ -51,6 +52,7 @@ def test_gains_are_scaled_by_presence(tmp_path):
 
 
 @pytest.mark.parametrize("little", [{"rounds": 1}, {"rounds": 4, "noise": 0.3}])
+@pytest.mark.pitfall("too-little-progress")
 def test_no_curve_is_drawn_from_noise(tmp_path, little):
     text = tare("report", write_recording(tmp_path / "p.tare", **little), encoding="utf-8").stdout
     assert "There is not enough data" in text and "--append" in text

@@ -201,6 +201,7 @@ def test_a_step_is_not_cut_short_by_the_next_ones_input(tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.pitfall("overlapping-events")
 def test_causes_and_steps_add_up_for_any_trace(seed, tmp_path):
     noise, trace, busy = random.Random(seed), Trace(), {0: set(), 1: set()}
     for step in range(4):
@@ -269,6 +270,7 @@ def test_diff_finds_the_slower_kernel_whatever_the_steps_and_ranks(tmp_path):
     assert "<svg" in tare("diff", "--svg", "-", before, slower).stdout
 
 
+@pytest.mark.pitfall("partial-traces")
 def test_a_view_says_what_the_trace_lacks(tmp_path):
     trace = Trace()
     trace.operator("aten::mm", 0, 10)

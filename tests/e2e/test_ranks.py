@@ -48,6 +48,7 @@ def job_of(folder, calls_by_rank, world_size=None):
         ({"slow_loading_ns": 5000 * US}, "the host, where load_batch takes 15."),
     ],
 )
+@pytest.mark.pitfall("two-clocks")
 def test_a_slow_rank_is_found_with_its_cause_and_cost(fault, cause, tmp_path):
     job = replace(SMALL, slow_rank=2, clock_skew_ns=7000 * US, noise=0, **fault)
     profile = imported(write_job(job, tmp_path / "job"))

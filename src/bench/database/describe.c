@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "base/text_stream.h"
 #include "bench/identity/machine.h"
 #include "bench/own_build.h"
 #include "bench/words.h"
@@ -93,10 +94,7 @@ static const char *const *public_variables(struct arena *arena, const char *cons
 static void set_json(struct row *row, const char *name, const char *const *words, bool is_object)
 {
     AUTO_FREE char *text = NULL;
-    size_t size;
-    struct json_writer writer = {.out = open_memstream(&text, &size)};
-    if (!writer.out)
-        mem_exhausted();
+    struct json_writer writer = {.out = text_stream_open(&text, NULL)};
     (is_object ? json_begin_object : json_begin_array)(&writer, NULL);
     for (; words && *words; words++) {
         const char *end = is_object ? strchrnul(*words, '=') : NULL;
