@@ -7,6 +7,15 @@
 #define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
+
+/* Zeroes may follow a whole stream, as on tape. Returns whether there is more to do. */
+static bool skip_padding(struct decoding *decoding)
+{
+    while (!decoding->is_midway && decoding->from < decoding->from_end && !*decoding->from)
+        decoding->from++;
+    return decoding->is_midway || decoding->from < decoding->from_end;
+}
 
 static bool is_gzip(const unsigned char *start, size_t size)
 {
@@ -26,10 +35,7 @@ static void *open_gzip(const unsigned char *start)
 static void step_gzip(void *state, struct decoding *decoding)
 {
     z_stream *stream = state;
-    /* Zeroes may pad a member, as on tape. */
-    while (!decoding->is_midway && decoding->from < decoding->from_end && !*decoding->from)
-        decoding->from++;
-    if (!decoding->is_midway && decoding->from == decoding->from_end)
+    if (!skip_padding(decoding))
         return;
     stream->next_in = (const Bytef *)decoding->from;
     stream->avail_in = (uInt)(decoding->from_end - decoding->from);
@@ -39,6 +45,8 @@ static void step_gzip(void *state, struct decoding *decoding)
     decoding->from = (const char *)stream->next_in;
     decoding->to = (char *)stream->next_out;
     decoding->is_midway = status != Z_STREAM_END;
+    if (status == Z_MEM_ERROR)
+        mem_exhausted();
     if (status == Z_STREAM_END)
         inflateReset(stream);
     else if (status != Z_OK && status != Z_BUF_ERROR)
@@ -74,6 +82,8 @@ static void step_zstd(void *state, struct decoding *decoding)
     size_t result = ZSTD_decompressStream(state, &to, &from);
     decoding->from += from.pos;
     decoding->to += to.pos;
+    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+        mem_exhausted();
     if (ZSTD_isError(result))
         decoding->fault = ZSTD_getErrorName(result);
     else if (from.pos || to.pos)

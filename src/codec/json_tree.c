@@ -260,6 +260,18 @@ bool json_find_next_object(struct json_reader *reader)
     return false;
 }
 
+void json_find_next_line(struct json_reader *reader)
+{
+    struct input *input = reader->input;
+    reader->fault = NULL;
+    reader->owes_value = false;
+    reader->depth = 0;
+    for (char last = 0; input_fill(input, 1) && (last != '\n' || *input->at != '{'); input->at++) {
+        last = *input->at;
+        reader->line_feeds += last == '\n';
+    }
+}
+
 const struct json_node *json_member(const struct json_node *node, const char *key)
 {
     if (!node || node->type != JSON_OBJECT)

@@ -33,6 +33,8 @@ void json_tree_of(const char *text, size_t size, struct json_tree *tree);
 
 /* In an array of objects: forgets a fault, and goes on to what looks like the next object. */
 bool json_find_next_object(struct json_reader *reader);
+/* The same among objects at the top level, each of which starts a line. */
+void json_find_next_line(struct json_reader *reader);
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `member` is the name being declared
 #define JSON_EACH(member, node)                                                                    \

@@ -71,6 +71,29 @@ char *importer_names(void)
     return names;
 }
 
+/* What keeps tare from seeing the content, or NULL. */
+static const char *wrapping_of(const struct input *input)
+{
+    static const struct {
+        size_t offset;
+        const char *sign, *cause;
+    } wrappings[] = {
+        {0, "BZh", "it is packed with bzip2; unpack it, or pipe it in from bzcat"},
+        {0, "\x04\x22\x4d\x18", "it is packed with lz4; unpack it, or pipe it in from lz4cat"},
+        {0, "PK\x03\x04", "it is a zip archive; unpack it, and name its folder"},
+        {0, "7z\xbc\xaf", "it is a 7z archive; unpack it, and name its folder"},
+        {257, "ustar", "it is a tar archive; unpack it, and name its folder"},
+        {0, "```", "it starts with the fence of a Markdown block; take that line away"},
+    };
+    size_t size = (size_t)(input->end - input->at);
+    for (size_t i = 0; i < COUNT_OF(wrappings); i++) {
+        if (size > wrappings[i].offset &&
+            starts_with(input->at + wrappings[i].offset, wrappings[i].sign))
+            return wrappings[i].cause;
+    }
+    return NULL;
+}
+
 struct error *importer_for(struct input *input, const struct importer **importer)
 {
     const struct importer *found = importer_find(input);
@@ -89,6 +112,8 @@ struct error *importer_for(struct input *input, const struct importer **importer
         return error_new("cannot read %s: it is a file of heaptrack; tare reads the stacks that "
                          "heaptrack_print --print-flamegraph FILE writes from it",
                          input->name);
+    if (wrapping_of(input))
+        return error_new("cannot read %s: %s", input->name, wrapping_of(input));
     if (input->at == input->end)
         return error_new("%s is not a tare profile: it is %s", input->name,
                          input->is_cut_short ? "cut short" : "empty");

@@ -1,4 +1,4 @@
-/* A Chrome JSON file: an array of events, bare or among the keys of an object. */
+/* A Chrome JSON file: an array of events, bare or among the keys of an object, or events alone. */
 #include "import/ascend/rank.h"
 #include "import/chrome/reader.h"
 
@@ -54,6 +54,16 @@ static bool starts_with_event(struct json_reader *json)
     return false;
 }
 
+/* As a program appends them to its log, and as jq prints them. */
+static bool has_events_alone(const char *start, size_t size)
+{
+    struct input input = input_of_text("", start, size);
+    AUTO(json_reader_free) struct json_reader json = {.input = &input};
+    return json_next_document(&json) && json_peek(&json) == JSON_OBJECT &&
+           json_enter_object(&json) && json_find_key(&json, "ph", "traceEvents") &&
+           json_key_is(&json, "ph");
+}
+
 static bool is_chrome(const char *start, size_t size)
 {
     static const char *const signs[] = {"traceEvents",
@@ -79,7 +89,8 @@ static bool is_chrome(const char *start, size_t size)
             return true;
         has_hint |= key_is_among(&json, hints);
     }
-    return has_hint && json.is_cut_short && size >= IMPORT_SIGN_SIZE;
+    return (has_hint && json.is_cut_short && size >= IMPORT_SIGN_SIZE) ||
+           has_events_alone(start, size);
 }
 
 static bool can_go_on(const struct document *document)
@@ -102,17 +113,29 @@ static bool take_event(struct document *document)
 }
 
 /* Profilers write names with their quotes unescaped, and one such event must not cost the rest. */
-static bool find_next_event(struct document *document)
+static void skip_fault(struct document *document)
 {
     struct error *fault = json_fault(&document->json);
     const char *place = fault->message + strlen(document->json.input->name) + strlen(", ");
     trace_skip(document->reader.trace, "%s", place);
     error_free(fault);
+}
+
+static bool find_next_event(struct document *document)
+{
+    skip_fault(document);
     while (json_find_next_object(&document->json) && json_next_item(&document->json)) {
         if (take_event(document) && document->event.phase)
             return true;
     }
     return false;
+}
+
+static void use_event(struct document *document)
+{
+    document->has_events = true;
+    document->first_ts = number_or(document->first_ts, document->event.ts);
+    dispatch_event(&document->reader, &document->event);
 }
 
 static void read_events(struct document *document)
@@ -127,11 +150,24 @@ static void read_events(struct document *document)
             has_item = has_event = find_next_event(document);
         if (!has_item)
             return;
-        if (!has_event)
-            continue;
-        document->has_events = true;
-        document->first_ts = number_or(document->first_ts, document->event.ts);
-        dispatch_event(&document->reader, &document->event);
+        if (has_event)
+            use_event(document);
+    }
+}
+
+static void read_events_alone(struct document *document)
+{
+    struct json_reader *json = &document->json;
+    document->has_event_list = document->reader.is_bare_array = true;
+    while (can_go_on(document) && json_next_document(json)) {
+        if (take_event(document))
+            use_event(document);
+        if (json->fault) {
+            skip_fault(document);
+            json_find_next_line(json);
+        } else if (input_fill(json->input, 1) && *json->input->at == ',') {
+            json->input->at++;
+        }
     }
 }
 
@@ -250,7 +286,11 @@ static struct error *gather_chrome(struct input *input, struct device_trace *tra
         .json = {.input = input},
         .first_ts = NO_NUMBER};
     vocabulary_fill(&document.reader.vocabulary);
-    read_documents(&document);
+    size_t size = input_fill(input, IMPORT_SIGN_SIZE);
+    if (has_events_alone(input->at, size))
+        read_events_alone(&document);
+    else
+        read_documents(&document);
     struct error *fault = json_fault(&document.json);
     if (fault && !document.has_events)
         return fault;
