@@ -1,4 +1,8 @@
 cmake_minimum_required(VERSION 3.18)
+set(TARE_CONDA "" CACHE PATH "Tools and libraries of conda-forge, to build with and to carry")
+if(TARE_CONDA)
+    set(CMAKE_TOOLCHAIN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/cmake/Conda.cmake)
+endif()
 project(tare VERSION 0.1.0 DESCRIPTION "A Linux profiler" LANGUAGES C)
 
 option(TARE_WERROR "Treat warnings as errors" OFF)
@@ -9,6 +13,15 @@ set(TARE_SANITIZE "" CACHE STRING "Sanitizers for tare's own process, such as ad
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+
+if(TARE_CONDA)
+    set(CMAKE_INSTALL_LIBDIR lib CACHE PATH "Libraries") # the same on every system
+    # conda's compiler adds its own folder to the RPATH of all that it links. With the rules that
+    # it was built with, it does not.
+    set(specs ${PROJECT_BINARY_DIR}/builtin.specs)
+    execute_process(COMMAND ${CMAKE_C_COMPILER} -dumpspecs OUTPUT_FILE ${specs})
+    add_link_options(-specs=${specs} LINKER:--as-needed)
 endif()
 
 include(GNUInstallDirs)
@@ -45,3 +58,10 @@ endif()
 foreach(folder ${folders})
     add_subdirectory(${folder})
 endforeach()
+
+if(NOT TARE_IN_PROGRAM_ONLY)
+    if(TARE_CONDA)
+        include(cmake/Bundle.cmake)
+    endif()
+    include(cmake/Packages.cmake)
+endif()

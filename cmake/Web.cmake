@@ -73,4 +73,8 @@ function(tare_embed_web_page target)
         VERBATIM)
     target_sources(${target} PRIVATE ${out}/resources.c ${out}/resources.h)
     target_compile_definitions(${target} PRIVATE TARE_HAS_WEB)
+    foreach(package preact uplot)
+        install(FILES ${web_packages}/node_modules/${package}/LICENSE
+                DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences/${package})
+    endforeach()
 endfunction()

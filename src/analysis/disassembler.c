@@ -1,5 +1,6 @@
 #include "analysis/disassembler.h"
 
+#include "base/library.h"
 #include "base/memory.h"
 
 #ifndef TARE_HAS_CAPSTONE
@@ -52,10 +53,8 @@ static struct error *load_capstone(void)
     if (capstone.cs_close)
         return NULL;
     /* Its structures change between major versions. */
-    AUTO_FREE char *path = mem_printf(TARE_CAPSTONE_FOLDER "/libcapstone.so.%d", CS_API_MAJOR);
-    void *library = dlopen(strrchr(path, '/') + 1, RTLD_LAZY);
-    if (!library)
-        library = dlopen(path, RTLD_LAZY);
+    AUTO_FREE char *name = mem_printf("libcapstone.so.%d", CS_API_MAJOR);
+    void *library = library_open(name, TARE_CAPSTONE_FOLDER);
     if (library && FIND(library, cs_open) && FIND(library, cs_option) && FIND(library, cs_malloc) &&
         FIND(library, cs_disasm_iter) && FIND(library, cs_free) && FIND(library, cs_close))
         return NULL;

@@ -22,6 +22,7 @@ void http_stop(struct http_server *server)
 
 #else
 
+#include "base/library.h"
 #include "base/text.h"
 #include "server/routes.h"
 
@@ -61,10 +62,7 @@ static struct {
 
 static struct error *load_library(void)
 {
-    static const char path[] = TARE_MICROHTTPD_FOLDER "/libmicrohttpd.so.12";
-    void *library = dlopen(strrchr(path, '/') + 1, RTLD_LAZY);
-    if (!library)
-        library = dlopen(path, RTLD_LAZY);
+    void *library = library_open("libmicrohttpd.so.12", TARE_MICROHTTPD_FOLDER);
     if (library && FIND(library, start_daemon) && FIND(library, lookup_connection_value) &&
         FIND(library, get_connection_values) && FIND(library, get_connection_info) &&
         FIND(library, create_response_from_buffer) && FIND(library, add_response_header) &&

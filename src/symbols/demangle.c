@@ -2,9 +2,18 @@
 
 #include "base/memory.h"
 
-#include <libiberty/demangle.h>
 #include <setjmp.h>
 #include <string.h>
+
+#if __has_include(<libiberty/demangle.h>)
+#include <libiberty/demangle.h>
+#else
+/* conda-forge has the library without its header. */
+enum { DMGL_PARAMS = 1 << 0, DMGL_ANSI = 1 << 1, DMGL_NO_RECURSE_LIMIT = 1 << 18 };
+typedef void (*demangle_callbackref)(const char *text, size_t length, void *context);
+int cplus_demangle_v3_callback(const char *name, int options, demangle_callbackref, void *context);
+int rust_demangle_callback(const char *name, int options, demangle_callbackref, void *context);
+#endif
 
 enum {
     /* libiberty needs stack in proportion to the name. Its own limit, 1024, is too low for Eigen.

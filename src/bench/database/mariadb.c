@@ -10,10 +10,10 @@ struct error *mariadb_load(void)
 
 #else
 
+#include "base/library.h"
+
 #include <dlfcn.h>
 #include <signal.h>
-
-#define LIBRARY "libmariadb.so.3"
 
 struct mariadb mariadb;
 
@@ -24,9 +24,7 @@ struct error *mariadb_load(void)
     static bool is_loaded;
     if (is_loaded)
         return NULL;
-    void *library = dlopen(LIBRARY, RTLD_LAZY);
-    if (!library)
-        library = dlopen(TARE_MARIADB_FOLDER "/" LIBRARY, RTLD_LAZY);
+    void *library = library_open("libmariadb.so.3", TARE_MARIADB_FOLDER);
     bool has_all = library;
     MARIADB_FUNCTIONS(FIND)
     if (!has_all)

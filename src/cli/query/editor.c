@@ -1,5 +1,6 @@
 #include "cli/query/editor.h"
 
+#include "base/library.h"
 #include "base/memory.h"
 
 #include <string.h>
@@ -70,9 +71,12 @@ static const char *current_prompt;
 static bool load_libedit(void)
 {
     /* Debian numbers the library 2, and most others 0. */
-    void *library = dlopen("libedit.so.2", RTLD_LAZY);
-    if (!library)
-        library = dlopen("libedit.so.0", RTLD_LAZY);
+    void *library = library_open("libedit.so.2", NULL);
+    if (!library) {
+        /* The copy that tare may carry does not know where a system describes its terminals. */
+        setenv("TERMINFO_DIRS", "/etc/terminfo:/lib/terminfo:/usr/share/terminfo", false);
+        library = library_open("libedit.so.0", NULL);
+    }
     return library && FIND(library, el_init) && FIND(library, el_set) && FIND(library, el_source) &&
            FIND(library, el_gets) && FIND(library, el_end) && FIND(library, history_init) &&
            FIND(library, history) && FIND(library, history_end);

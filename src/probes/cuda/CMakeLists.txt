@@ -31,6 +31,7 @@ if(TARGET tare-cuda)
     find_package(Threads REQUIRED)
     target_include_directories(tare-cuda SYSTEM PRIVATE ${TARE_CUDA_DRIVER_INCLUDE_DIR})
     target_link_libraries(tare-cuda PRIVATE ${CMAKE_THREAD_LIBS_INIT})
+    # A build that travels to other machines looks in no folder of this one.
     set_property(SOURCE library.c APPEND PROPERTY COMPILE_DEFINITIONS
-                 TARE_CUPTI_HEADERS="${TARE_CUDA_INCLUDE_DIR}")
+                 TARE_CUPTI_HEADERS="$<$<NOT:$<BOOL:${TARE_CONDA}>>:${TARE_CUDA_INCLUDE_DIR}>")
 endif()
