@@ -4,7 +4,7 @@ import os
 import shutil
 
 import pytest
-from harness import BUILD, ROOT, run, stacks
+from harness import BUILD, ROOT, rows, run, stacks
 
 CHECK_PORTABLE = ROOT / "scripts" / "check-portable"
 
@@ -18,6 +18,17 @@ def test_a_stripped_installation_records_from_wherever_it_is_moved(work):
     libraries = [line for line in result.stdout.splitlines() if line.startswith("LD_LIBRARY_PATH=")]
     assert len(libraries) == ("LD_LIBRARY_PATH" in os.environ)
     assert sum(stacks(work / "profile.tare", "--metric", "alloc").values()) > 0
+
+
+def test_stat_is_seen_in_a_program_for_an_old_glibc(recorder, program):
+    recorder(program("calls/old_stat.c"), options=["--os-calls", "--call-threshold", "0"])
+    sql = "SELECT name, target, calls, errors FROM os_call_summary WHERE name LIKE '%stat%'"
+    assert sorted(rows(recorder.profile, sql)) == [
+        ("fstat", "/dev/null", 1, 0),
+        ("fstatat", "/dev/zero", 1, 0),
+        ("lstat", "/dev", 1, 0),
+        ("stat", "/missing", 1, 1),
+    ]
 
 
 def build_library(folder, name, body, *flags):

@@ -167,3 +167,13 @@ TIMED_AS(renameat2, renameat, ON_PATH_AT, GIVES_STATUS)
 TIMED(mkdirat, ON_PATH_AT, GIVES_STATUS)
 TIMED(opendir, ON_PATH, GIVES_POINTER)
 TIMED_AS(getdents64, getdents, ON_FD, GIVES_STATUS)
+
+/* What stat is in a program that was built for a glibc before 2.33, as conda's and wheels are. */
+TIMED_AS(__xstat, stat, ON_PATH, GIVES_STATUS, .starts_with_version = true)
+TIMED_AS(__xstat64, stat, ON_PATH, GIVES_STATUS, .starts_with_version = true)
+TIMED_AS(__lxstat, lstat, ON_PATH, GIVES_STATUS, .starts_with_version = true)
+TIMED_AS(__lxstat64, lstat, ON_PATH, GIVES_STATUS, .starts_with_version = true)
+TIMED_AS(__fxstat, fstat, ON_FD, GIVES_STATUS, .starts_with_version = true)
+TIMED_AS(__fxstat64, fstat, ON_FD, GIVES_STATUS, .starts_with_version = true)
+TIMED_AS(__fxstatat, fstatat, ON_PATH_AT, GIVES_STATUS, .starts_with_version = true)
+TIMED_AS(__fxstatat64, fstatat, ON_PATH_AT, GIVES_STATUS, .starts_with_version = true)

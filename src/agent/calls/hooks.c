@@ -12,6 +12,9 @@ static long missing(long first, ...)
 any_function *hook_find_next(struct hook *hook)
 {
     any_function *next = next_named(hook->symbol, &hook->next);
+    /* glibc 2.33 keeps __xstat and its like for old programs alone. */
+    if (!next)
+        hook->next = next = next_old_version(hook->symbol);
     return next ? next : missing;
 }
 
@@ -52,14 +55,15 @@ long hook_run(struct hook *hook, const long *arguments)
 {
     if (!calls_are_recorded())
         return pass_on_all(hook, arguments);
-    int fd = (int)arguments[0];
+    const long *own = arguments + hook->starts_with_version;
+    int fd = (int)own[0];
     struct call call = {.id = hook->id, .function = hook_next(hook)};
     if (hook->subject == ON_FD)
         call.fd = &fd;
     else if (hook->subject == ON_OBJECT)
-        call.object = (const void *)arguments[0];
+        call.object = (const void *)own[0];
     else if (hook->subject != ON_NOTHING)
-        call.path = (const char *)arguments[hook->subject == ON_PATH_AT];
+        call.path = (const char *)own[hook->subject == ON_PATH_AT];
 
     call_begin(&call);
     long result = pass_on_all(hook, arguments);

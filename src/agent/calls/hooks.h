@@ -33,6 +33,7 @@ struct hook {
     enum subject subject;
     enum verdict verdict;
     bool takes_seven;
+    bool starts_with_version; /* an argument that `subject` does not count */
     /* For more to do after a call that did not fail. May be NULL. */
     void (*then)(struct call *call, struct outcome *outcome, const long *arguments);
     void *_Atomic next;
