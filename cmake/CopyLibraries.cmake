@@ -34,6 +34,8 @@ function(copy_licence record)
     if(EXISTS ${extracted_package_dir}/info/licenses)
         file(COPY ${extracted_package_dir}/info/licenses/ DESTINATION ${LICENCES}/${name}
              NO_SOURCE_PERMISSIONS)
+    elseif(license STREQUAL blessing)
+        file(WRITE ${LICENCES}/${name}/LICENSE "SQLite is in the public domain.\n")
     elseif(NOT EXISTS ${LICENCES}/${name})
         message(WARNING "conda's cache has no licence of ${name}")
     endif()

@@ -3,7 +3,8 @@
 #include "base/clock.h"
 
 #include <errno.h>
-#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /* Within this time, a second report of a task's birth is of the same task. */
 #define SAME_BIRTH SECOND
@@ -256,7 +257,8 @@ static void end_vanished_threads(struct census *census, int64_t time, struct pro
         next = thread->next;
         bool is_doubtful = thread->row.start_ts == NO_NUMBER && !thread_is_alone(thread) &&
                            time - thread->known_since < STRANGERS_TRIAL;
-        if (is_doubtful && tgkill((pid_t)process->row.pid, (pid_t)thread->row.tid, 0) != 0 &&
+        if (is_doubtful &&
+            syscall(SYS_tgkill, (pid_t)process->row.pid, (pid_t)thread->row.tid, 0) != 0 &&
             errno == ESRCH)
             census_end_thread(census, time, thread);
     }

@@ -1,5 +1,6 @@
 """Installations and the scripts that make them. scripts/prove-packages tries the real packages."""
 
+import errno
 import os
 import shutil
 
@@ -22,12 +23,12 @@ def test_a_stripped_installation_records_from_wherever_it_is_moved(work):
 
 def test_stat_is_seen_in_a_program_for_an_old_glibc(recorder, program):
     recorder(program("calls/old_stat.c"), options=["--os-calls", "--call-threshold", "0"])
-    sql = "SELECT name, target, calls, errors FROM os_call_summary WHERE name LIKE '%stat%'"
-    assert sorted(rows(recorder.profile, sql)) == [
-        ("fstat", "/dev/null", 1, 0),
-        ("fstatat", "/dev/zero", 1, 0),
-        ("lstat", "/dev", 1, 0),
-        ("stat", "/missing", 1, 1),
+    sql = "SELECT name, target, errno FROM os_call WHERE name LIKE '%stat%' ORDER BY ts"
+    assert rows(recorder.profile, sql) == [
+        ("stat", "/missing", errno.ENOENT),
+        ("lstat", "/dev", None),
+        ("fstatat", "/dev/zero", None),
+        ("fstat", "/dev/null", None),
     ]
 
 

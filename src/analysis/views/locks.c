@@ -168,7 +168,9 @@ static char *describe_place(const struct code *code, const location_list *locati
     char *text = mem_printf("  at %s", place);
     for (size_t i = first + 1, shown = 1; i < locations->count && shown < CALLERS_SHOWN; i++) {
         uint32_t function = locations->items[i]->function;
-        if (starts_with(code_library_name(code, function), "libc.so"))
+        const char *library = code_library_name(code, function);
+        if (starts_with(library, "libc.so") || starts_with(library, "libc-2.") ||
+            starts_with(library, "libpthread"))
             break;
         if (frames_is_wrapper(code, function))
             continue;

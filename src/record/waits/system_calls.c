@@ -8,7 +8,13 @@
 #include <sys/syscall.h>
 
 /* Newer than some headers, and the same on every architecture. */
-enum { SYS_EPOLL_PWAIT2 = 441, SYS_FUTEX_WAITV = 449, FUTEX_LOCK_PI_2 = 13 };
+enum {
+    SYS_IO_URING_ENTER = 426,
+    SYS_CLONE3 = 435,
+    SYS_EPOLL_PWAIT2 = 441,
+    SYS_FUTEX_WAITV = 449,
+    FUTEX_LOCK_PI_2 = 13
+};
 
 struct known_call {
     long number;
@@ -28,7 +34,7 @@ static const struct known_call known_calls[] = {
     CALL(copy_file_range, IO), CALL(readahead, IO), CALL(getdents64, IO), CALL(fstat, IO),
     CALL(newfstatat, IO), CALL(statx, IO), CALL(unlinkat, IO), CALL(renameat2, IO),
     CALL(mkdirat, IO), CALL(ioctl, IO), CALL(io_getevents, IO), CALL(io_submit, IO),
-    CALL(io_uring_enter, IO), CALL(accept, IO), CALL(accept4, IO), CALL(connect, IO),
+    CALL(accept, IO), CALL(accept4, IO), CALL(connect, IO),
     CALL(recvfrom, IO), CALL(recvmsg, IO), CALL(recvmmsg, IO), CALL(sendto, IO), CALL(sendmsg, IO),
     CALL(sendmmsg, IO), CALL(msgrcv, IO), CALL(msgsnd, IO), CALL(mq_timedreceive, IO),
     CALL(mq_timedsend, IO),
@@ -37,10 +43,11 @@ static const struct known_call known_calls[] = {
     CALL(rt_sigtimedwait, SLEEP),
     CALL(flock, LOCK), CALL(fcntl, LOCK),
     CALL(futex, CONDITION), CALL(semop, CONDITION), CALL(semtimedop, CONDITION),
-    CALL(wait4, JOIN), CALL(waitid, JOIN), CALL(clone, JOIN), CALL(clone3, JOIN),
+    CALL(wait4, JOIN), CALL(waitid, JOIN), CALL(clone, JOIN),
     CALL(mmap, UNKNOWN), CALL(munmap, UNKNOWN), CALL(mprotect, UNKNOWN), CALL(madvise, UNKNOWN),
     CALL(mremap, UNKNOWN), CALL(brk, UNKNOWN), CALL(execve, UNKNOWN), CALL(exit_group, UNKNOWN),
     CALL(restart_syscall, UNKNOWN),
+    {SYS_IO_URING_ENTER, "io_uring_enter", WAIT_IO}, {SYS_CLONE3, "clone3", WAIT_JOIN},
     {SYS_EPOLL_PWAIT2, "epoll_pwait2", WAIT_POLL}, {SYS_FUTEX_WAITV, "futex_waitv", WAIT_CONDITION},
 #if defined(__x86_64__)
     CALL(open, IO), CALL(stat, IO), CALL(lstat, IO), CALL(unlink, IO), CALL(rename, IO),
