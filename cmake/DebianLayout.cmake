@@ -25,6 +25,10 @@ file(WRITE ${doc}/changelog "tare (${CPACK_PACKAGE_VERSION}) unstable; urgency=m
 file(GLOB pages ${share}/man/*/*)
 execute_process(COMMAND gzip -9n ${doc}/changelog ${pages} COMMAND_ERROR_IS_FATAL ANY)
 
+file(WRITE ${share}/lintian/overrides/tare "# Profiles name tare's own functions too.
+tare: unstripped-binary-or-object
+")
+
 if(EXISTS ${share}/zsh/site-functions)
     file(RENAME ${share}/zsh/site-functions ${share}/zsh/vendor-completions)
 endif()

@@ -8,7 +8,6 @@ install(FILES cmake/libiberty-licence DESTINATION ${CMAKE_INSTALL_DOCDIR}/licenc
 set(CPACK_GENERATOR TGZ)
 set(CPACK_PACKAGE_FILE_NAME tare-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "profiler of time, memory, waits and accelerators")
-set(CPACK_STRIP_FILES ON)
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ
     GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
@@ -40,6 +39,9 @@ file(WRITE ${control}/shlibs "libtare ${soversion} tare (>= ${PROJECT_VERSION})\
 file(WRITE ${control}/triggers "activate-noawait ldconfig\n")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${control}/shlibs ${control}/triggers)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
-set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/DebianLayout.cmake)
+
+set(CPACK_TARE_STRIP ${CMAKE_STRIP})
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/StripDebug.cmake
+    ${CMAKE_CURRENT_LIST_DIR}/DebianLayout.cmake)
 
 include(CPack)

@@ -71,7 +71,7 @@ install_packages() {
     done
     ((${#missing[@]} > 0)) || return 0
     if ! can_install; then
-        echo "This needs apt-get and root or sudo: apt-get install ${missing[*]}" >&2
+        echo "Cannot run this, for want of apt-get, root or sudo: apt-get install ${missing[*]}" >&2
         return 1
     fi
     ((EUID == 0)) || as_root=(sudo)

@@ -10,8 +10,8 @@ from harness import BUILD, ROOT, rows, run, stacks
 CHECK_PORTABLE = ROOT / "scripts" / "check-portable"
 
 
-def test_a_stripped_installation_records_from_wherever_it_is_moved(work):
-    run("cmake", "--install", BUILD, "--prefix", work / "first", "--strip")
+def test_an_installation_records_from_wherever_it_is_moved(work):
+    run("cmake", "--install", BUILD, "--prefix", work / "first")
     moved = shutil.move(work / "first", work / "my tools: tare")
     link = work / "link"
     link.symlink_to(f"{moved}/bin/tare")
