@@ -27,6 +27,12 @@ execute_process(COMMAND gzip -9n ${doc}/changelog ${pages} COMMAND_ERROR_IS_FATA
 
 file(WRITE ${share}/lintian/overrides/tare "# Profiles name tare's own functions too.
 tare: unstripped-binary-or-object
+# The program, libtare and its header are one package, for one architecture.
+tare: link-to-shared-library-in-wrong-package
+tare: package-name-doesnt-match-sonames
+tare: pkg-config-unavailable-for-cross-compilation
+# CPack writes these scripts.
+tare: maintscript-calls-ldconfig
 ")
 
 if(EXISTS ${share}/zsh/site-functions)
