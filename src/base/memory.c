@@ -27,7 +27,7 @@ void *mem_resize(void *memory, size_t count, size_t size)
 /* It takes in the pages at both ends: a mapping that is split could no longer be moved to grow. */
 void *mem_dense(void *memory)
 {
-    enum { LEAST_SIZE = 32 << 20 };
+    enum { LEAST_SIZE = 8 << 20 };
     size_t size = malloc_usable_size(memory);
     if (size >= LEAST_SIZE) {
         size_t before = (uintptr_t)memory % (size_t)getpagesize();

@@ -7,7 +7,7 @@ static struct error *open_profiles(const struct arguments *arguments, struct dif
     for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
         struct profile_paths path = {arguments->operands.items + side, 1};
         sides[side].name = strcmp(*path.items, "-") == 0 ? "standard input" : *path.items;
-        TRY(open_any_profile(path, sides[side].snapshot));
+        TRY(open_any_profile(path, IMPORT_FOR_VIEWS, sides[side].snapshot));
         if (picture)
             TRY(destination_check(picture, path, sides[side].snapshot));
     }

@@ -49,7 +49,7 @@ static struct error *run(const struct arguments *arguments, int *status)
     AUTO(snapshot_close) struct snapshot snapshot = {0};
     AUTO(report_free) struct report report = {0};
     AUTO(replacement_close) struct replacement file = {0};
-    TRY(open_any_profile(paths, &snapshot));
+    TRY(open_any_profile(paths, IMPORT_FOR_VIEWS, &snapshot));
     if (exporter->write_ranks) {
         TRY(warnings_add_general(&snapshot, &report));
         TRY(rank_files_write(exporter, output, paths, &snapshot));

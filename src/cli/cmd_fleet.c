@@ -150,7 +150,7 @@ static struct error *run_rows(const struct arguments *arguments, int *status)
     AUTO(snapshot_close) struct snapshot snapshot = {0};
     TRY(check_operands(arguments, 1));
     TRY(read_bucket(arguments, &bucket_ns));
-    TRY(open_any_profile(read_profile_paths(arguments, 0), &snapshot));
+    TRY(open_any_profile(read_profile_paths(arguments, 0), IMPORT_FOR_VIEWS, &snapshot));
     TRY(fleet_rows_write(&snapshot, bucket_ns, stdout));
     return terminal_flush_output();
 }

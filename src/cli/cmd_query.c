@@ -74,7 +74,7 @@ static struct error *run(const struct arguments *arguments, int *status)
     AUTO(report_free) struct report report = {0};
     AUTO(snapshot_close) struct snapshot snapshot = {0};
     struct profile_paths first = {read_profile_paths(arguments, 0).items, 1};
-    TRY(open_any_profile(first, &snapshot));
+    TRY(open_any_profile(first, IMPORT_FOR_SQL, &snapshot));
     TRY(query_open(&snapshot, &db, &report));
     print_remarks_aside(&report);
     if (arguments->operands.count == 2 && strcmp(operands[1], "-") != 0)

@@ -108,7 +108,7 @@ static struct error *run(const struct arguments *arguments, int *status)
 
     AUTO(snapshot_close) struct snapshot snapshot = {0};
     AUTO(report_free) struct report report = {0};
-    TRY(open_any_profile(paths, &snapshot));
+    TRY(open_any_profile(paths, IMPORT_FOR_VIEWS, &snapshot));
     if (next == 0 && only_shapes_output(arguments))
         TRY(choose_usual_view(&snapshot, &view));
     TRY(analysis_run(view, &snapshot, &request, &report));

@@ -13,10 +13,11 @@ struct profile_paths read_profile_paths(const struct arguments *arguments, size_
                                   arguments->operands.count - index};
 }
 
-struct error *open_any_profile(struct profile_paths paths, struct snapshot *snapshot)
+struct error *open_any_profile(struct profile_paths paths, enum import_use use,
+                               struct snapshot *snapshot)
 {
     sqlite3 *db;
-    TRY(import_open(paths.items, paths.count, &db));
+    TRY(import_open(paths.items, paths.count, use, &db));
     return snapshot_adopt(db, snapshot);
 }
 

@@ -6,7 +6,7 @@
 
 static struct error *import_all(void *list, sqlite3 *db)
 {
-    TRY(input_list_import(list, db));
+    TRY(input_list_import(list, IMPORT_FOR_SQL, db));
     return zoom_derive(db);
 }
 

@@ -205,7 +205,7 @@ static struct error *note_passed_over(sqlite3 *db, const char *topic, const path
                        paths->items[0], reason);
 }
 
-struct error *input_list_import(const struct input_list *list, sqlite3 *db)
+struct error *input_list_import(const struct input_list *list, enum import_use use, sqlite3 *db)
 {
     TRY(profiles_merge(&list->profiles, db));
     TRY(import_reading_ahead(&list->files, db));
@@ -219,5 +219,5 @@ struct error *input_list_import(const struct input_list *list, sqlite3 *db)
         AUTO_FREE char *advice = nsys_report_advice(list->nsys_reports.items[0]);
         TRY(note_passed_over(db, "reports", &list->nsys_reports, advice));
     }
-    return import_finish(db);
+    return import_finish(db, use);
 }

@@ -1,6 +1,7 @@
 /* The files that some paths stand for. Internal to import. */
 #pragma once
 
+#include "import/import.h"
 #include "import/source.h"
 
 /* All zeroes is an empty one. */
@@ -19,4 +20,5 @@ MUST_CHECK struct error *input_list_make(char *const *paths, size_t count, const
 void input_list_free(struct input_list *list);
 
 /* Adds a source for each file, and notes on those that were passed over. */
-MUST_CHECK struct error *input_list_import(const struct input_list *list, sqlite3 *db);
+MUST_CHECK struct error *input_list_import(const struct input_list *list, enum import_use use,
+                                           sqlite3 *db);

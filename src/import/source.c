@@ -78,11 +78,12 @@ struct error *import_source_with(const struct importer *importer, struct input *
     return commit_last(&job);
 }
 
-struct error *import_finish(sqlite3 *db)
+struct error *import_finish(sqlite3 *db, enum import_use use)
 {
     TRY(overlap_derive(db));
     TRY(ranks_derive(db));
-    TRY(forecast_derive(db));
+    if (use == IMPORT_FOR_SQL)
+        TRY(forecast_derive(db));
     int64_t causal_runs;
     TRY(sql_integer(db, "SELECT count(*) FROM causal_run", &causal_runs));
     return causal_runs > 0 ? causal_predict(db) : NULL;

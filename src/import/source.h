@@ -1,6 +1,7 @@
 /* One input becomes one source. Internal to import. */
 #pragma once
 
+#include "import/import.h"
 #include "import/importers.h"
 
 typedef VECTOR(const char *) path_list;
@@ -17,4 +18,4 @@ MUST_CHECK struct error *import_source_with(const struct importer *importer, str
                                             struct device_trace *gathered, sqlite3 *db,
                                             struct writer *writer);
 /* Works out what depends on all of the sources. */
-MUST_CHECK struct error *import_finish(sqlite3 *db);
+MUST_CHECK struct error *import_finish(sqlite3 *db, enum import_use use);

@@ -61,7 +61,7 @@ static struct error *try_out(struct store_pool *pool)
 struct error *store_pool_open(char *const *paths, size_t count, struct store_pool **result)
 {
     AUTO_DATABASE sqlite3 *db = NULL;
-    TRY(import_open(paths, count, &db));
+    TRY(import_open(paths, count, IMPORT_FOR_SQL, &db));
     struct store_pool *pool = NEW(struct store_pool);
     pthread_mutex_init(&pool->lock, NULL);
     pthread_mutex_init(&pool->timeline_lock, NULL);

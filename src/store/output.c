@@ -3,6 +3,7 @@
 #include "base/exhaustion.h"
 #include "base/file.h"
 #include "base/file_draft.h"
+#include "store/blank/blank.h"
 #include "store/connection.h"
 #include "store/direct.h"
 #include "store/format.h"
@@ -46,7 +47,7 @@ static struct error *write_draft(int fd, const char *path, const struct output_c
     AUTO_DATABASE sqlite3 *db = NULL;
     struct error *error = direct_open(fd, path, &db);
     if (!error)
-        error = format_upgrade(db, &current_format, 0);
+        error = blank_add_tables(db);
     if (!error && content)
         error = content->write(content->context, db);
     return direct_explain(db, error);

@@ -8,7 +8,7 @@
 static struct error *show_all(char *path)
 {
     sqlite3 *db = NULL;
-    TRY(import_open(&path, 1, &db));
+    TRY(import_open(&path, 1, IMPORT_FOR_SQL, &db));
     AUTO(snapshot_close) struct snapshot snapshot = {0};
     TRY(snapshot_adopt(db, &snapshot));
 

@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "derive/zoom/zoom.h"
-#include "import/blank/blank.h"
+#include "store/blank/blank.h"
 
 enum { SPANS = 70000, ROWS = 5, QUERIES = 60, SPACING = 1000 };
 

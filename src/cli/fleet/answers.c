@@ -9,8 +9,8 @@
 #include "cli/terminal.h"
 #include "codec/json_tree.h"
 #include "derive/zoom/build.h"
-#include "import/blank/blank.h"
 #include "import/fleet/fleet.h"
+#include "store/blank/blank.h"
 #include "store/output.h"
 
 const struct option_spec fleet_choice_options[] = {

@@ -202,7 +202,7 @@ struct error *devices_derive(struct part *part, sqlite3 *db)
         return NULL;
     if (catalog_stat(devices_of(part)->catalog, STAT_REGIONS) > 0)
         TRY(sql_run(db, record_name_regions_sql));
-    return import_finish(db);
+    return import_finish(db, IMPORT_FOR_SQL);
 }
 
 static void finish(struct part *part, int64_t time)

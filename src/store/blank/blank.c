@@ -1,15 +1,15 @@
-#include "import/blank/blank.h"
+#include "store/blank/blank.h"
 
 #include "store/connection.h"
 #include "store/format.h"
 
 #ifdef TARE_HAS_BLANK_IMAGE
 
-/* Making the tables takes longer than all the rest of a report on a small file. */
-static struct error *add_tables(sqlite3 *db)
+/* Making the tables takes longer than all the rest of a short recording or a small import. */
+struct error *blank_add_tables(sqlite3 *db)
 {
     static const unsigned char image[] = {
-#include "import/blank_image.inc"
+#include "store/blank_image.inc"
     };
     AUTO_DATABASE sqlite3 *blank = NULL;
     if (sqlite3_open(":memory:", &blank) != SQLITE_OK ||
@@ -21,7 +21,7 @@ static struct error *add_tables(sqlite3 *db)
 
 #else
 
-static struct error *add_tables(sqlite3 *db)
+struct error *blank_add_tables(sqlite3 *db)
 {
     return format_upgrade(db, &current_format, 0);
 }
@@ -36,7 +36,7 @@ struct error *blank_profile_open(sqlite3 **result)
         return sql_error(db);
     /* It reaches the disk only when it outgrows this many KiB. */
     TRY(sql_run(db, "PRAGMA journal_mode = MEMORY; PRAGMA cache_size = -16000"));
-    TRY(add_tables(db));
+    TRY(blank_add_tables(db));
     *result = TAKE(db);
     return NULL;
 }
