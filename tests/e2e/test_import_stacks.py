@@ -138,9 +138,8 @@ def test_gos_text_has_labels_and_lines_and_may_be_cut(go_folder, tmp_path):
     (stack,) = stacks(path, "--label", 'tenant="c"', "--label", "zone=d")
     assert stack[0] == "main.meet.func1"
     assert "writeBothWays(name)" in tare("report", "source", "main.main", path).stdout
-    cut = saved(tmp_path, path.read_text()[:-9])
-    assert 0 < stacks(cut).total() < stacks(path).total()
-    assert "cut short" in tare("report", cut).stderr
+    cut = saved(tmp_path, path.read_text().rstrip())
+    assert stacks(cut) == stacks(path) and "cut short" in tare("report", cut).stderr
 
 
 TYPES = ["delay/milliseconds", "objects/count", "objects/bytes"]

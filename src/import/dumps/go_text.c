@@ -226,8 +226,9 @@ static struct error *read_go_text(struct import_job *job)
             return error_new("%s: the stack at line %zu is over the limit of %d frames",
                              job->input->name, number, FRAMES_MOST_DEPTH);
     }
+    /* The stack is kept, as it may lack only that line, which editors and shells drop. */
     job->is_cut_short = is_in_stack;
-    return is_in_stack ? NULL : end_stack(&reader);
+    return end_stack(&reader);
 }
 
 const struct importer go_text_importer = {
