@@ -389,7 +389,7 @@ static bool wait_for_room(void)
     if (!is_lossless || !channel_is_open() || silence > LONGEST_WAIT_NS ||
         silence < -CHANNEL_SILENCE_NS)
         return false;
-    KERNEL(SYS_nanosleep, &(struct timespec){.tv_nsec = NAP_NS}, NULL);
+    kernel_nap(NAP_NS);
     return true;
 }
 

@@ -6,10 +6,7 @@
 #include <stdatomic.h>
 #include <sys/auxv.h>
 
-enum {
-    MOST_OBJECTS = 8192,
-    PAGE_MASK = 4095,
-};
+enum { MOST_OBJECTS = 8192 };
 
 /* glibc's struct dl_find_object, which older headers lack. */
 struct found_object {
@@ -34,7 +31,7 @@ void loader_start(void)
     const Elf64_Phdr *segments = (const Elf64_Phdr *)getauxval(AT_PHDR);
     for (size_t i = 0; i < getauxval(AT_PHNUM) && !executable_header; i++) {
         if (segments[i].p_type == PT_LOAD)
-            executable_header = (executable->l_addr + segments[i].p_vaddr) & ~(uint64_t)PAGE_MASK;
+            executable_header = (executable->l_addr + segments[i].p_vaddr) & -(uint64_t)SMALLEST_PAGE;
     }
 }
 

@@ -136,8 +136,8 @@ static bool ask_kernel_for_path(const struct wire_mapping *mapping, char path[PA
     return read_link(link, path);
 }
 
-static const char *path_from_loader(const struct module *module, struct probe *probe,
-                                    struct module_paths *paths)
+const char *module_path(const struct module *module, struct probe *probe,
+                        struct module_paths *paths)
 {
     if (!probe_string(probe, paths->name, module->object.name, sizeof paths->name))
         return "";
@@ -165,7 +165,7 @@ static bool announce_segment(const struct module *module, const Elf64_Phdr *segm
     if (module->object.header != vdso_header) {
         path = ask_kernel_for_path(&mapping, paths->resolved)
                    ? paths->resolved
-                   : path_from_loader(module, probe, paths);
+                   : module_path(module, probe, paths);
         struct stat status;
         if (kernel_stat(AT_FDCWD, path, &status) == 0)
             mapping.inode = status.st_ino;

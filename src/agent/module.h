@@ -31,5 +31,8 @@ bool module_read(struct module *module, struct probe *probe, uint64_t address,
 bool module_is_current(const struct module *module, struct probe *probe, uint64_t address,
                        struct module_paths *paths);
 bool module_has_code_at(const struct module *module, uint64_t address);
+/* Its file, by the loader's name for it, which stays in `paths->name`. Empty if that is gone. */
+const char *module_path(const struct module *module, struct probe *probe,
+                        struct module_paths *paths);
 /* Tells the recorder of its executable segments. False if that was lost. */
 bool module_announce(const struct module *module, struct probe *probe, struct module_paths *paths);

@@ -151,14 +151,19 @@ static void *find_after_agent(const char *name, bool old_version)
     return address;
 }
 
-void *next_named(const char *name, void *_Atomic *known)
+static void *find_once(const char *name, bool old_version, void *_Atomic *known)
 {
     void *address = atomic_load_explicit(known, memory_order_relaxed);
     if (!address) {
-        address = find_after_agent(name, false);
+        address = find_after_agent(name, old_version);
         atomic_store_explicit(known, address, memory_order_relaxed);
     }
     return address;
+}
+
+void *next_named(const char *name, void *_Atomic *known)
+{
+    return find_once(name, false, known);
 }
 
 void *next_address(enum next_function function)
@@ -171,9 +176,9 @@ void next_replace(enum next_function function, void *replacement)
     addresses[function] = replacement;
 }
 
-void *next_old_version(const char *name)
+void *next_old_version(const char *name, void *_Atomic *known)
 {
-    return find_after_agent(name, true);
+    return find_once(name, true, known);
 }
 
 void *next_in_object(const struct link_map *object, const char *name)

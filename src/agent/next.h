@@ -61,7 +61,7 @@ void *next_named(const char *name, void *_Atomic *known);
 void next_replace(enum next_function function, void *replacement);
 
 /* The version of a function that is kept for old programs. */
-void *next_old_version(const char *name);
+void *next_old_version(const char *name, void *_Atomic *known);
 /* The function as this object defines it, or NULL. */
 void *next_in_object(const struct link_map *object, const char *name);
 

@@ -1,9 +1,6 @@
 #include "agent/own_stack.h"
 
-enum {
-    PAGE_BYTES = 4096,
-    LARGEST_STACK = 256 << 20,
-};
+enum { LARGEST_STACK = 256 << 20 };
 
 struct own_stack own_stack_below(uint64_t top)
 {
@@ -16,10 +13,10 @@ bool own_stack_holds(struct own_stack *stack, uint64_t sp, struct probe *probe)
 {
     if (sp < stack->floor || sp >= stack->top)
         return false;
-    uint64_t first_page = sp - sp % PAGE_BYTES;
-    for (uint64_t page = first_page; page < stack->low; page += PAGE_BYTES) {
+    uint64_t first_page = sp - sp % SMALLEST_PAGE;
+    for (uint64_t page = first_page; page < stack->low; page += SMALLEST_PAGE) {
         if (!probe_readable(probe, page, 1)) {
-            stack->floor = page + PAGE_BYTES;
+            stack->floor = page + SMALLEST_PAGE;
             return false;
         }
     }

@@ -6,10 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum {
-    SMALLEST_PAGE = 4096,
-    NO_SUCH_OPERATION = -1,
-};
+enum { NO_SUCH_OPERATION = -1 };
 
 /* These two flags keep the kernel from merging the pages with the program's, and let the recorder
  * tell them apart. */
@@ -39,6 +36,14 @@ void pages_free(struct pages *pages)
     *pages = (struct pages){0};
     if (freed.memory)
         KERNEL(SYS_munmap, freed.memory, freed.size);
+}
+
+void *pages_for_this_process(size_t size)
+{
+    struct pages pages = {0};
+    if (pages_reserve(&pages, size))
+        KERNEL(SYS_madvise, pages.memory, pages.size, MADV_WIPEONFORK);
+    return pages.memory;
 }
 
 /* The kernel reads the new mask before it looks at the operation, and every sandbox allows this

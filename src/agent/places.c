@@ -1,5 +1,7 @@
 #include "agent/places.h"
 
+#include "agent/hash.h"
+
 #include <string.h>
 
 enum {
@@ -70,8 +72,7 @@ static const struct module *find_module(struct places *places, uint64_t address)
 /* Two addresses of one stack that shared a single slot would be compiled again at every walk. */
 static uint16_t *slots_of(struct places *places, uint64_t address)
 {
-    size_t pair = (address * UINT64_C(0x9e3779b97f4a7c15) >> 40) % (PLACES_SLOTS / 2);
-    return &places->slots[2 * pair];
+    return &places->slots[2 * hash_slot(address, PLACES_SLOTS / 2)];
 }
 
 static const struct unwind_rule *recall_rule(struct places *places, uint64_t address)

@@ -7,7 +7,6 @@
 #include "agent/shared_texts.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 /* One stack in this many is timed, and stands for the others. */
 enum { TIMED_ONE_IN = 61, LONGEST_USUAL_TICKS = 20000 };
@@ -107,12 +106,12 @@ void plugins_start(void)
 {
     if (!channel_header()->annexes[WIRE_DEVICE_ANNEX][0])
         return;
-    struct pages shared = channel_map_annex(WIRE_DEVICE_ANNEX), own = {0};
-    if (shared.size < sizeof *annex || !pages_reserve(&own, sizeof *logs)) {
+    struct pages shared = channel_map_annex(WIRE_DEVICE_ANNEX);
+    void *own = shared.size >= sizeof *annex ? pages_for_this_process(sizeof *logs) : NULL;
+    if (!own) {
         channel_tell(WIRE_NO_DEVICES);
         return;
     }
-    KERNEL(SYS_madvise, own.memory, own.size, MADV_WIPEONFORK);
     clock_start();
     log_stacks_start();
     annex = shared.memory;
@@ -127,7 +126,7 @@ void plugins_start(void)
                                      .text = text,
                                      .begin = begin,
                                      .publish = publish};
-    logs = own.memory;
+    logs = own;
     *logs = (struct log_set){.header = host.header, .annex = &annex->logs};
     plugins_begin_thread();
 }

@@ -169,7 +169,7 @@ void python_host_before_unmap(void)
         /* A signal handler may have left one by longjmp. */
         if (naps == MOST_NAPS)
             readers = 0;
-        KERNEL(SYS_nanosleep, &(struct timespec){.tv_nsec = NAP_NS}, NULL);
+        kernel_nap(NAP_NS);
     }
 }
 

@@ -3,11 +3,11 @@
 #include "agent/channel.h"
 #include "python/weave.h"
 #include "wire/python.h"
+#include "agent/hash.h"
 
 enum {
     FIRST_DEPTH = 256,
     DEPTH_GROWTH = 8,
-    PAGE_BYTES = 4096,
     READABLE_PAGES = 256,
     KNOWN_INSTRUCTIONS = 1024,
     TOLD_PLACES = 4096,
@@ -44,19 +44,14 @@ _Static_assert(sizeof(struct wire_python_place) + PYTHON_NAME_BYTES + PYTHON_FIL
                    WIRE_RECORD_LIMIT,
                "a place fits in one record");
 
-static size_t slot_of(uint64_t key, size_t slots)
-{
-    return (key * UINT64_C(0x9e3779b97f4a7c15) >> 40) % slots;
-}
-
 static const uint8_t *view(void *context, uint64_t address, size_t size)
 {
     struct workspace *workspace = context;
     uint64_t last = address + size - 1;
-    if (address < PAGE_BYTES || last < address)
+    if (address < SMALLEST_PAGE || last < address)
         return NULL;
-    for (uint64_t page = address / PAGE_BYTES; page <= last / PAGE_BYTES; page++) {
-        uint64_t *known = &workspace->readable[slot_of(page, READABLE_PAGES)];
+    for (uint64_t page = address / SMALLEST_PAGE; page <= last / SMALLEST_PAGE; page++) {
+        uint64_t *known = &workspace->readable[hash_slot(page, READABLE_PAGES)];
         if (*known != page && !probe_page(page))
             return NULL;
         *known = page;
@@ -83,7 +78,7 @@ static struct workspace *prepare(struct python_weaver *weaver)
 static bool tell(struct workspace *workspace)
 {
     const struct python_place *place = &workspace->place;
-    uint64_t *told = &workspace->told[slot_of(place->id, TOLD_PLACES)];
+    uint64_t *told = &workspace->told[hash_slot(place->id, TOLD_PLACES)];
     if (*told == place->id)
         return true;
     size_t name_size = strlen(place->name) + 1, file_size = strlen(place->file) + 1;
@@ -104,7 +99,7 @@ static bool find_place(struct workspace *workspace, const struct python_reader *
                        struct python_frame *frame)
 {
     uint64_t key = frame->code + ((uint64_t)frame->offset << 20);
-    struct known_instruction *known = &workspace->instructions[slot_of(key, KNOWN_INSTRUCTIONS)];
+    struct known_instruction *known = &workspace->instructions[hash_slot(key, KNOWN_INSTRUCTIONS)];
     if (known->code != frame->code || known->offset != frame->offset ||
         known->fingerprint != python_fingerprint(reader, frame, known->table_bytes)) {
         const struct python_place *place = &workspace->place;

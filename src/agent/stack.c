@@ -4,16 +4,13 @@
 #include "agent/places.h"
 #include "agent/python_stack.h"
 #include "wire/kernel.h"
+#include "agent/own_stack.h"
 
 enum {
     FIRST_DEPTH = 256,
     DEPTH_GROWTH = 8,
     BYTES_PER_FRAME = sizeof(struct unwind_frame) + sizeof(uint64_t),
 };
-
-/* The agent's own code, by the linker's symbols. */
-extern const char __ehdr_start[] __attribute__((visibility("hidden")));
-extern const char __etext[] __attribute__((visibility("hidden")));
 
 struct workspace {
     struct unwind_registers registers;
@@ -78,7 +75,7 @@ static size_t replace_addresses(struct workspace *workspace, const struct unwind
     *kept = 0;
     while (walked--) {
         uint64_t address = frames[walked].address;
-        if (address >= (uint64_t)__ehdr_start && address < (uint64_t)__etext)
+        if (is_agent_code(address))
             continue;
         if (*kept == count && count < comparable && addresses[count] == address)
             ++*kept;

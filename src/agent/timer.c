@@ -4,8 +4,8 @@
 #include "agent/names.h"
 #include "agent/stack.h"
 #include "wire/kernel.h"
-
-#include <time.h>
+#include "agent/hash.h"
+#include "agent/cpu_timer.h"
 
 enum {
     /* No kernel ticks faster, so the timer is due at every tick of a running thread. */
@@ -28,16 +28,10 @@ static __thread struct {
     int64_t unsampled_ns; /* CPU time that no sample stands for yet */
 } timer;
 
-/* Its address marks our signals. */
-static char mark;
-
 static void arm(int64_t first_ns)
 {
-    if (!wire_mode_fires(channel_header()->mode))
-        return;
-    struct itimerspec times = {.it_value.tv_nsec = first_ns,
-                               .it_interval.tv_nsec = first_ns ? timer.interval_ns : 0};
-    KERNEL(SYS_timer_settime, timer.id, 0, &times, NULL);
+    if (wire_mode_fires(channel_header()->mode))
+        cpu_timer_set(timer.id, first_ns, first_ns ? timer.interval_ns : 0);
 }
 
 static void run(void)
@@ -48,12 +42,6 @@ static void run(void)
     arm(AT_ONCE_NS);
 }
 
-static uint64_t scramble(uint64_t seed)
-{
-    seed *= UINT64_C(0x9e3779b97f4a7c15);
-    return (seed ^ seed >> 32) * UINT64_C(0xd6e8feb86659fd93) >> 8;
-}
-
 void timer_start(void)
 {
     const struct wire_header *header = channel_header();
@@ -62,12 +50,8 @@ void timer_start(void)
     timer.period_ns = period > SHORTEST_INTERVAL_NS ? period : SHORTEST_INTERVAL_NS;
     timer.interval_ns = period < LONGEST_INTERVAL_NS ? timer.period_ns : LONGEST_INTERVAL_NS;
     /* A random phase gives a thread that runs for a tenth of a period one chance in ten. */
-    timer.unsampled_ns = (int64_t)(scramble((uint64_t)channel_now()) % (uint64_t)timer.period_ns);
-    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
-                             .sigev_signo = TIMER_SIGNAL,
-                             .sigev_value.sival_ptr = &mark};
-    event._sigev_un._tid = channel_task().tid;
-    if (KERNEL(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer.id) != 0) {
+    timer.unsampled_ns = (int64_t)(hash_scramble((uint64_t)channel_now()) % (uint64_t)timer.period_ns);
+    if (!cpu_timer_create(&timer.id)) {
         channel_tell(WIRE_NO_TIMER);
         return;
     }
@@ -79,7 +63,7 @@ void timer_stop(void)
     if (timer.state == TIMER_NONE)
         return;
     timer.state = TIMER_NONE;
-    KERNEL(SYS_timer_delete, timer.id);
+    cpu_timer_delete(timer.id);
 }
 
 void timer_forget(void)
@@ -110,7 +94,7 @@ bool timer_is_paused(void)
 
 bool timer_sent(const siginfo_t *signal)
 {
-    return signal->si_code == SI_TIMER && signal->si_value.sival_ptr == &mark;
+    return cpu_timer_sent(signal);
 }
 
 /* No signal comes for the time between a thread's last tick and its end, nor for a thread that no

@@ -2,6 +2,7 @@
 
 #include "runtime/copies.h"
 #include "runtime/names.h"
+#include "wire/note.h"
 
 static struct wire_bridge *bridge;
 

@@ -1,6 +1,6 @@
 #include "runtime/copies.h"
 
-#include "wire/totals.h"
+#include "wire/note.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -15,18 +15,8 @@ struct copy_note {
     int32_t distance; /* from this field to the copy's struct runtime */
 };
 
-/* A WIRE_COPY_NOTE and a WIRE_SHELVES_NOTE. */
-__asm__(".pushsection .note.tare, \"a\", %note\n"
-        ".balign 4\n"
-        ".long 5, 4, 1\n"
-        ".asciz \"" WIRE_NOTE_OWNER "\"\n"
-        ".balign 4\n"
-        ".long this_copy - .\n"
-        ".long 5, 4, 2\n"
-        ".asciz \"" WIRE_NOTE_OWNER "\"\n"
-        ".balign 4\n"
-        ".long process - .\n"
-        ".popsection");
+WIRE_NOTE(WIRE_COPY_NOTE, this_copy);
+WIRE_NOTE(WIRE_SHELVES_NOTE, process);
 
 struct first_copy {
     uint32_t note_type;

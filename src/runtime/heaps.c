@@ -2,7 +2,7 @@
  * Calls are passed on last, which keeps these functions out of the stacks. */
 #include "runtime/copies.h"
 #include "wire/bridge.h"
-#include "wire/totals.h"
+#include "wire/note.h"
 
 static const struct wire_heaps_bridge no_agent;
 static _Atomic(const struct wire_heaps_bridge *) known_agent;

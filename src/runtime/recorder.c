@@ -41,7 +41,7 @@ static _Atomic uint32_t usable_blocks; /* the rest is the reserve, or cannot be 
 
 void recorder_nap(void)
 {
-    KERNEL(SYS_nanosleep, &(struct timespec){.tv_nsec = NAP_NS});
+    kernel_nap(NAP_NS);
 }
 
 static bool is_attended(struct wire_slate *slate)

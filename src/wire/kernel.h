@@ -56,6 +56,12 @@ static inline int64_t kernel_clock(clockid_t clock)
     return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 
+/* For less than a second. A signal's handler ends it early. */
+static inline void kernel_nap(int64_t ns)
+{
+    KERNEL(SYS_nanosleep, &(struct timespec){.tv_nsec = ns}, NULL);
+}
+
 /* The inode of this process's PID namespace; 0 without /proc. */
 static inline uint32_t kernel_pid_space(void)
 {

@@ -24,16 +24,12 @@ struct wire_page {
     _Atomic uint32_t used; /* bytes of the header and of whole records */
 };
 
-/* How a process lists its pages, for itself and for a recorder that reads its memory. An ELF note
- * leads to the addresses of the newest of two such lists: see runtime/copies.c. */
+/* How a process lists its pages, for itself and for a recorder that reads its memory. A note of
+ * note.h leads to the addresses of the newest of two such lists. */
 struct wire_shelved_page {
     struct wire_shelved_page *older;
     struct wire_page page; /* its records follow */
 };
-
-#define WIRE_NOTE_OWNER "tare"
-
-enum { WIRE_COPY_NOTE = 1, WIRE_SHELVES_NOTE, WIRE_BRIDGE_NOTE, WIRE_HEAPS_NOTE };
 
 /* A new kind goes at the end. */
 enum wire_total_kind {

@@ -4,6 +4,7 @@
 #include "agent/calls/walk.h"
 #include "agent/clock.h"
 #include "agent/python_host.h"
+#include "agent/hash.h"
 
 /* Chooses short calls with a chance in proportion to their time. */
 struct lottery {
@@ -80,7 +81,7 @@ static bool wins(struct lottery *lottery, const struct call *call)
     if (!lottery->has_begun) {
         lottery->has_begun = true;
         lottery->until_next_ns =
-            (int64_t)(scramble((uint64_t)call->ended) % WIRE_STACK_INTERVAL_NS);
+            (int64_t)(hash_scramble((uint64_t)call->ended) % WIRE_STACK_INTERVAL_NS);
     }
     lottery->until_next_ns -= call->ended - call->began;
     if (lottery->until_next_ns >= 0)

@@ -19,8 +19,7 @@ static long run_condition(struct hook *hook, const long *arguments)
 /* glibc has two layouts of a condition here, and a program must get the functions of its own. */
 static long run_old_condition(struct hook *hook, const long *arguments)
 {
-    if (!hook->next)
-        hook->next = next_old_version(hook->symbol);
+    next_old_version(hook->symbol, &hook->next);
     return run_condition(hook, arguments);
 }
 

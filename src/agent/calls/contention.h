@@ -3,10 +3,11 @@
 #pragma once
 
 #include "agent/calls/state.h"
+#include "agent/hash.h"
 
 static inline struct queue *contention_queue(const void *lock)
 {
-    return &process_state->queues[((uint64_t)lock * UINT64_C(0x9e3779b97f4a7c15) >> 32) % QUEUES];
+    return &process_state->queues[hash_slot((uint64_t)lock, QUEUES)];
 }
 
 /* NULL if another lock has the queue just now; then nobody is blamed for this wait. */

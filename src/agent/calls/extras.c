@@ -6,9 +6,9 @@
 #include "agent/calls/ledger.h"
 #include "agent/calls/walk.h"
 #include "agent/clock.h"
+#include "agent/hash.h"
 
 #include <sys/auxv.h>
-#include <sys/mman.h>
 
 struct process_state *process_state;
 struct wire_calls_annex *annex;
@@ -17,20 +17,19 @@ struct wire_call_options call_options;
 /* The first thread takes its ledger now: its last calls come after the record of the exit. */
 static void begin_process(void)
 {
-    process_state->salt = scramble((uint64_t)clock_now()) + (uint64_t)channel_task().pid;
+    process_state->salt = hash_scramble((uint64_t)clock_now()) + (uint64_t)channel_task().pid;
     process_state->header = channel_header();
     ledger_open();
 }
 
 void extras_start(void)
 {
-    struct pages shared = channel_map_annex(WIRE_LIBRARY_ANNEX), own = {0};
-    if (shared.size < sizeof *annex || !pages_reserve(&own, sizeof *process_state)) {
-        pages_free(&shared);
+    struct pages shared = channel_map_annex(WIRE_LIBRARY_ANNEX);
+    void *own = shared.size >= sizeof *annex ? pages_for_this_process(sizeof *process_state) : NULL;
+    if (!own) {
         channel_tell(WIRE_NO_CALLS);
         return;
     }
-    KERNEL(SYS_madvise, own.memory, own.size, MADV_WIPEONFORK);
     annex = shared.memory;
     call_options = annex->options;
     clock_start();
@@ -40,7 +39,7 @@ void extras_start(void)
     waits_start();
     if (!stdio_start())
         channel_tell(WIRE_NO_STDIO);
-    process_state = own.memory;
+    process_state = own;
     begin_process();
 }
 

@@ -14,7 +14,7 @@ any_function *hook_find_next(struct hook *hook)
     any_function *next = next_named(hook->symbol, &hook->next);
     /* glibc 2.33 keeps __xstat and its like for old programs alone. */
     if (!next)
-        hook->next = next = next_old_version(hook->symbol);
+        next = next_old_version(hook->symbol, &hook->next);
     return next ? next : missing;
 }
 

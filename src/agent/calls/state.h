@@ -39,10 +39,3 @@ static inline bool calls_are_recorded(void)
     return process_state && process_state->header &&
            process_state->header->state == WIRE_SAMPLING && !channel_is_left;
 }
-
-static inline uint64_t scramble(uint64_t seed)
-{
-    seed = (seed ^ seed >> 32) * UINT64_C(0x9e3779b97f4a7c15);
-    seed = (seed ^ seed >> 32) * UINT64_C(0xd6e8feb86659fd93);
-    return seed ^ seed >> 32;
-}

@@ -3,6 +3,7 @@
 #include "agent/calls/ledger.h"
 #include "agent/calls/socket_names.h"
 #include "agent/clock.h"
+#include "agent/hash.h"
 
 enum {
     /* They are made on the stack, which may be small. */
@@ -18,7 +19,7 @@ static _Atomic uint64_t announced[REMEMBERED];
 
 static uint64_t make_id(uint64_t hash, enum wire_target_type type)
 {
-    return scramble(hash) * WIRE_TARGET_TYPES + type;
+    return hash_scramble(hash) * WIRE_TARGET_TYPES + type;
 }
 
 static _Atomic uint64_t *memory_of(uint64_t target)

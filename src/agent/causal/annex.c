@@ -5,8 +5,6 @@
 #include "agent/next.h"
 #include "wire/kernel.h"
 
-#include <sys/mman.h>
-
 enum { PATIENCE_YIELDS = 10000 };
 
 struct wire_causal *annex;
@@ -15,12 +13,8 @@ void annex_open(void)
 {
     struct pages mapped = channel_map_annex(WIRE_LIBRARY_ANNEX);
     struct wire_causal *shared = mapped.memory;
-    if (mapped.size < sizeof *shared || shared->magic != WIRE_CAUSAL_MAGIC) {
-        pages_free(&mapped);
-        return;
-    }
-    KERNEL(SYS_madvise, mapped.memory, mapped.size, MADV_DONTDUMP);
-    annex = shared;
+    if (mapped.size >= sizeof *shared && shared->magic == WIRE_CAUSAL_MAGIC)
+        annex = shared;
 }
 
 /* Only as much of the text counts as a row can hold. */

@@ -4,9 +4,6 @@
 #include "agent/channel.h"
 #include "agent/next.h"
 #include "wire/kernel.h"
-#include "wire/text.h"
-
-#include <string.h>
 
 enum {
     KNOWN_BINARIES = 256,
@@ -63,23 +60,6 @@ static void remember(const struct module *module, uint32_t generation, uint32_t 
     entry->version++;
 }
 
-/* `paths->name` is the loader's name for it. */
-static const char *full_path(struct module_paths *paths)
-{
-    if (!paths->name[0]) {
-        long length =
-            KERNEL(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", paths->resolved, PATH_MAX - 1);
-        paths->resolved[length > 0 ? length : 0] = '\0';
-        return paths->resolved;
-    }
-    if (paths->name[0] == '/' || KERNEL(SYS_getcwd, paths->resolved, PATH_MAX) <= 0)
-        return paths->name;
-    struct wire_text path = {paths->resolved, PATH_MAX, strlen(paths->resolved)};
-    wire_text_add(&path, "/");
-    wire_text_add(&path, paths->name);
-    return wire_text_fits(&path) ? paths->resolved : paths->name;
-}
-
 static struct wire_load *tell_of_load(uint32_t binary, uint64_t bias)
 {
     struct wire_task task = channel_task();
@@ -98,11 +78,13 @@ static bool learn(uint64_t address, struct module_paths *paths, struct wire_load
     uint32_t generation = loader_generation();
     struct probe probe = {0};
     struct module module;
-    if (!module_read(&module, &probe, address, paths) ||
-        !probe_string(&probe, paths->name, module.object.name, sizeof paths->name))
+    if (!module_read(&module, &probe, address, paths))
+        return false;
+    const char *path = module_path(&module, &probe, paths);
+    if (!path[0])
         return false;
     uint32_t kind = paths->name[0] ? WIRE_LIBRARY : WIRE_EXECUTABLE;
-    int number = annex_title(annex->binaries, WIRE_BINARIES, kind, full_path(paths));
+    int number = annex_title(annex->binaries, WIRE_BINARIES, kind, path);
     if (number < 0)
         return false;
     if (!was_met_before((uint32_t)number, module.object.bias))
@@ -121,7 +103,7 @@ static void await_controller(const struct wire_load *load)
 {
     int32_t pid = channel_task().pid;
     for (int i = 0; i < LONGEST_WAIT_NAPS && load->pid == pid && channel_is_open(); i++) {
-        KERNEL(SYS_nanosleep, &(struct timespec){.tv_nsec = NAP_NS}, NULL);
+        kernel_nap(NAP_NS);
         channel_check_recorder();
     }
 }

@@ -24,18 +24,11 @@
 
 #if defined(__x86_64__)
 
-static void *old_version(const char *name, void *_Atomic *known)
-{
-    if (!*known)
-        *known = next_old_version(name);
-    return *known;
-}
-
 /* glibc has two layouts of a condition here, and a program must get the functions of its own. */
 #define CONDITION(name, parameters, arguments)                                                     \
     static void *_Atomic old_##name;                                                               \
     __typeof__(name) tare_old_##name, tare_new_##name;                                             \
-    HANDOVER_AS(tare_old_##name, ((__typeof__(&name))old_version(#name, &old_##name)), parameters, \
+    HANDOVER_AS(tare_old_##name, ((__typeof__(&name))next_old_version(#name, &old_##name)), parameters, \
                 arguments)                                                                         \
     HANDOVER_AS(tare_new_##name, NEXT_LAZY(name), parameters, arguments)                           \
     __asm__(".symver tare_old_" #name ", " #name "@GLIBC_2.2.5\n"                                  \

@@ -5,6 +5,8 @@
  * where it starts, and one that recurs often pays its ticks' debts a little at each pass. */
 #pragma once
 
+#include "agent/hash.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -37,7 +39,7 @@ void instalments_pay(void);
 /* After it. */
 static inline void instalments_begin_stretch(const void *return_address)
 {
-    uint8_t index = ((uintptr_t)return_address * UINT64_C(0x9e3779b97f4a7c15) >> 56) % STRETCHES;
+    uint8_t index = hash_slot((uintptr_t)return_address, STRETCHES);
     instalments.current = index;
     instalments.stretches[index].passes++;
 }

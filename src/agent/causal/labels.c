@@ -4,6 +4,7 @@
 #include "agent/causal/binaries.h"
 #include "agent/causal/runtime.h"
 #include "agent/places.h"
+#include "agent/hash.h"
 
 enum {
     /* Most walks find a label within a few frames, so that many are tried first. */
@@ -23,7 +24,7 @@ static __thread struct pages memory;
 /* Asks the controller for a block that is new. */
 static const struct wire_label_block *find_block(uint64_t key)
 {
-    uint32_t index = (uint32_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> 40);
+    uint32_t index = (uint32_t)hash_slot(key, WIRE_LABEL_BLOCKS);
     for (int probe = 0; probe < MOST_PROBES; probe++, index++) {
         struct wire_label_block *block = &annex->blocks[index % WIRE_LABEL_BLOCKS];
         uint64_t found = block->key;

@@ -2,7 +2,6 @@
 
 #include "agent/causal/annex.h"
 #include "agent/channel.h"
-
 #include "wire/kernel.h"
 
 enum {
@@ -67,8 +66,7 @@ int64_t pause_sleep(union wire_order order, int64_t until)
     for (int64_t left; (left = until - clock_now() - OVERSLEEP_NS) > 0;) {
         if (!still_holds(order) || !channel_is_open())
             return until;
-        struct timespec nap = {.tv_nsec = left < LONGEST_NAP_NS ? left : LONGEST_NAP_NS};
-        KERNEL(SYS_nanosleep, &nap, NULL);
+        kernel_nap(left < LONGEST_NAP_NS ? left : LONGEST_NAP_NS);
         channel_check_recorder();
     }
     return pause_spin(order, until);

@@ -2,6 +2,7 @@
 
 #include "agent/pages.h"
 #include "unwind/registers.h"
+#include "agent/hash.h"
 
 enum {
     LOOP_BYTES = 32,
@@ -37,7 +38,7 @@ static uint64_t state_of(const struct unwind_registers *registers)
     uint64_t state = 0;
     for (unsigned i = 0; i < UNWIND_REGISTERS; i++) {
         if (i != UNWIND_PC)
-            state = (state ^ registers->value[i]) * UINT64_C(0x9e3779b97f4a7c15);
+            state = (state ^ registers->value[i]) * HASH_GOLDEN_RATIO;
     }
     return state;
 }

@@ -4,6 +4,7 @@
 #include "agent/channel.h"
 #include "agent/timer.h"
 #include "wire/kernel.h"
+#include "agent/cpu_timer.h"
 
 #include <linux/perf_event.h>
 #include <sys/auxv.h>
@@ -17,9 +18,6 @@ static __thread struct {
     bool has_timer, had_event;
     int timer_id, closed_fd;
 } ticker;
-
-/* Its address marks the timer's signals. */
-static char mark;
 
 /* The mapping keeps the event alive and signalling, so the program is left no descriptor, and an
  * exec ends it. Ticks in the kernel are left out, since a signal there could cause an EINTR. */
@@ -52,16 +50,9 @@ static bool open_event(int64_t period)
 
 static bool open_timer(void)
 {
-    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
-                             .sigev_signo = TIMER_SIGNAL,
-                             .sigev_value.sival_ptr = &mark};
-    event._sigev_un._tid = channel_task().tid;
-    struct itimerspec times = {.it_value.tv_nsec = DUE_AT_EVERY_TICK_NS,
-                               .it_interval.tv_nsec = DUE_AT_EVERY_TICK_NS};
-    ticker.has_timer =
-        KERNEL(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &ticker.timer_id) == 0;
+    ticker.has_timer = cpu_timer_create(&ticker.timer_id);
     if (ticker.has_timer)
-        KERNEL(SYS_timer_settime, ticker.timer_id, 0, &times, NULL);
+        cpu_timer_set(ticker.timer_id, DUE_AT_EVERY_TICK_NS, DUE_AT_EVERY_TICK_NS);
     return ticker.has_timer;
 }
 
@@ -79,7 +70,7 @@ void ticker_stop(void)
 {
     pages_free(&ticker.event);
     if (ticker.has_timer)
-        KERNEL(SYS_timer_delete, ticker.timer_id);
+        cpu_timer_delete(ticker.timer_id);
     ticker.has_timer = false;
 }
 
@@ -103,7 +94,6 @@ bool ticker_is_fast(void)
 
 bool ticker_sent(const siginfo_t *signal)
 {
-    if (signal->si_code == SI_TIMER)
-        return signal->si_value.sival_ptr == &mark;
-    return signal->si_code == POLL_IN && ticker.had_event && signal->si_fd == ticker.closed_fd;
+    return cpu_timer_sent(signal) ||
+           (signal->si_code == POLL_IN && ticker.had_event && signal->si_fd == ticker.closed_fd);
 }

@@ -8,8 +8,6 @@
 #include "agent/heap/scrub.h"
 #include "agent/log/desk.h"
 
-#include <sys/mman.h>
-
 struct log_set *heap_process;
 struct wire_log_annex *heap_annex;
 struct wire_log_options heap_options;
@@ -19,13 +17,12 @@ static void prepare(void)
 {
     allocator_find();
     new_hooks_start();
-    struct pages own = {0};
-    if (!pages_reserve(&own, sizeof *heap_process))
+    void *own = pages_for_this_process(sizeof *heap_process);
+    if (!own)
         return;
-    KERNEL(SYS_madvise, own.memory, own.size, MADV_WIPEONFORK);
     clock_start();
     log_stacks_start();
-    heap_process = own.memory;
+    heap_process = own;
     desk_begin_thread(heap_process, &heap_seat);
     sampling_wants_all_frees = false;
 }

@@ -4,6 +4,7 @@
 #include "agent/python_host.h"
 #include "wire/hold.h"
 #include "wire/kernel.h"
+#include "agent/signal_mask.h"
 
 #include <signal.h>
 
@@ -28,19 +29,18 @@ static void wait_for_look(const struct wire_header *header, uint64_t sitter)
 {
     struct wire_holds *holds = wire_holds_of(header);
     _Atomic uint64_t *seat = NULL;
-    struct timespec nap = {.tv_nsec = FIRST_NAP_NS};
-    int64_t heard_at = 0, silence = 0;
+    int64_t nap_ns = FIRST_NAP_NS, heard_at = 0, silence = 0;
     while (channel_is_open() && holds->policy != WIRE_HOLD_NONE && silence < LONGEST_SILENCE_NS) {
         if (seat && *seat != sitter)
             return;
         /* The signal wakes it, and means no more than that a child may have ended. */
         if (!seat && (seat = take_seat(holds, sitter)))
             KERNEL(SYS_kill, header->recorder_pid, SIGCHLD);
-        KERNEL(SYS_nanosleep, &nap, NULL);
-        silence = header->drained_at == heard_at ? silence + nap.tv_nsec : 0;
+        kernel_nap(nap_ns);
+        silence = header->drained_at == heard_at ? silence + nap_ns : 0;
         heard_at = header->drained_at;
-        if (nap.tv_nsec < LONGEST_NAP_NS)
-            nap.tv_nsec += nap.tv_nsec / 4;
+        if (nap_ns < LONGEST_NAP_NS)
+            nap_ns += nap_ns / 4;
         channel_check_recorder();
     }
     if (seat)
@@ -75,8 +75,7 @@ void hold_at_exit(void)
     if (task.pid_space != 0 || header->state != WIRE_SAMPLING || !is_wanted(header))
         return;
     /* A handler of the program's would change what the recorder is looking at. */
-    uint64_t all = UINT64_MAX, before;
-    KERNEL(SYS_rt_sigprocmask, SIG_BLOCK, &all, &before, sizeof all);
+    uint64_t mask = mask_change(SIG_BLOCK, UINT64_MAX);
     wait_for_look(header, wire_seat(task.pid, task.tid) | WIRE_SEAT_EXITS);
-    KERNEL(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof all);
+    mask_change(SIG_SETMASK, mask);
 }

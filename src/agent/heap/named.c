@@ -2,13 +2,12 @@
  */
 #include "agent/heap/track.h"
 #include "wire/bridge.h"
-#include "wire/totals.h"
-
-enum { FIRST_NAMED_HEAP = 2 };
+#include "wire/note.h"
+#include "wire/heap.h"
 
 static bool is_block(uint32_t heap, const void *address)
 {
-    return heap >= FIRST_NAMED_HEAP && heap != TRACK_NO_HEAP && address;
+    return heap >= WIRE_FIRST_NAMED_HEAP && heap != TRACK_NO_HEAP && address;
 }
 
 static void allocated(uint32_t heap, const void *address, size_t size)
@@ -26,11 +25,4 @@ static void freed(uint32_t heap, const void *address)
 __attribute__((used)) static const struct wire_heaps_bridge heaps_bridge = {
     sizeof heaps_bridge, track_name_heap, allocated, freed};
 
-/* A WIRE_HEAPS_NOTE. */
-__asm__(".pushsection .note.tare, \"a\", %note\n"
-        ".balign 4\n"
-        ".long 5, 4, 4\n"
-        ".asciz \"" WIRE_NOTE_OWNER "\"\n"
-        ".balign 4\n"
-        ".long heaps_bridge - .\n"
-        ".popsection");
+WIRE_NOTE(WIRE_HEAPS_NOTE, heaps_bridge);

@@ -1,6 +1,7 @@
 #include "agent/heap/sampling.h"
 
 #include "agent/heap/state.h"
+#include "agent/hash.h"
 
 enum {
     RESTING_BYTES = 4096,
@@ -32,10 +33,7 @@ static uint64_t random_bits(void)
 {
     if (!random_state)
         random_state = (uint64_t)log_ticks() ^ (uint64_t)channel_task().tid << 40;
-    uint64_t bits = random_state += UINT64_C(0x9e3779b97f4a7c15);
-    bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
-    return bits ^ bits >> 31;
+    return hash_scramble(random_state += HASH_GOLDEN_RATIO);
 }
 
 /* -log2(bits / 2^64) in fixed point. Floating point would raise flags that are the program's. */

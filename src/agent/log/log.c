@@ -64,7 +64,7 @@ static int wait_for_chunk(struct log_set *process)
             process->gave_up_at = released + UINT64_C(1);
         if (process->gave_up_at == released + UINT64_C(1))
             break;
-        KERNEL(SYS_nanosleep, &(struct timespec){.tv_nsec = NAP_NS}, NULL);
+        kernel_nap(NAP_NS);
         channel_check_recorder();
         index = take_chunk(annex);
     }

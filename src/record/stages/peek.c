@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/procfs.h"
+#include "wire/note.h"
 
 #include <elf.h>
 
