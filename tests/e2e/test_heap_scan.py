@@ -149,6 +149,12 @@ def test_a_long_list_is_followed_to_its_end(recorder, leaks):
     assert rows(recorder.profile, sql) == [(50000, 49999, 400000)]
 
 
+def test_a_sanitizers_shadow_is_not_searched(recorder, leaks):
+    if recorder(leaks, "shadow", options=GRAPH, status=None).returncode == 4:
+        pytest.skip("a TiB of addresses cannot be had here")
+    assert fates(recorder.profile)["definitely lost"] == sorted([*LOST, 107])
+
+
 @pytest.mark.parametrize("name", ["jemalloc.so.2", "tcmalloc_minimal.so.4", "mimalloc.so.2"])
 def test_another_allocator_gives_the_same_leaks(recorder, leaks, name):
     library = next(Path("/usr/lib").glob(f"*/lib{name}"), None)

@@ -64,6 +64,16 @@ static void exclude_tare(struct claims *claims)
     }
 }
 
+/* A sanitizer's shadow has no pointers, and looking for its few pages would take minutes. */
+static void exclude_shadows(struct claims *claims)
+{
+    const uint64_t tebibyte = UINT64_C(1) << 40;
+    VECTOR_EACH (row, &claims->sources->layout->rows) {
+        if (row->end - row->start >= tebibyte && mapping_has_flag(row, "dd"))
+            exclude(claims, row->start, row->end);
+    }
+}
+
 static void claim_globals(struct claims *claims, const struct library *library)
 {
     static const enum area_kind kinds[] = {[LIBRARY_OF_PROGRAM] = AREA_GLOBALS,
@@ -242,6 +252,7 @@ area_list areas_find(const struct area_sources *sources)
     struct claims claims = {.sources = sources,
                             .has_other_allocator = owners_have_other_allocator(sources->layout)};
     exclude_tare(&claims);
+    exclude_shadows(&claims);
     claim_threads(&claims);
     VECTOR_EACH (library, sources->libraries)
         claim_globals(&claims, library);

@@ -154,6 +154,17 @@ static APART void make_list(long length)
     in_global = head;
 }
 
+/* Like a sanitizer's. */
+static APART void lose_in_shadow(void)
+{
+    size_t size = (size_t)1 << 40;
+    void **shadow = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (shadow == MAP_FAILED || madvise(shadow, size, MADV_DONTDUMP) != 0)
+        exit(4);
+    *shadow = block(107);
+}
+
 static APART void exit_holding(void)
 {
     void *volatile on_stack = block(1012);
@@ -172,6 +183,8 @@ int main(int count, char **arguments)
     dlopen("libm.so.6", RTLD_NOW);
     if (strcmp(mode, "threads") == 0 || strcmp(mode, "exit") == 0)
         use_threads();
+    if (strcmp(mode, "shadow") == 0)
+        lose_in_shadow();
     lose_blocks();
     if (strcmp(mode, "exit") == 0)
         exit_holding();
