@@ -20,7 +20,7 @@ void channel_close(void);
 /* There is a recorder, and it has not finished. */
 bool channel_is_open(void);
 /* Once set, it is closed to this process and its children alone. */
-extern bool channel_is_left __attribute__((visibility("hidden")));
+extern atomic_bool channel_is_left __attribute__((visibility("hidden")));
 const struct wire_header *channel_header(void);
 /* The agent takes this process's samples. */
 bool channel_has_timers(void);
@@ -31,12 +31,10 @@ struct pages channel_map_annex(enum wire_annex which);
 /* Closes the channel for all processes if the recorder has died. */
 void channel_check_recorder(void);
 
+/* NULL unless a program started now could load the agent and join the segment. */
 const struct wire_invitation *channel_invitation(void);
-/* Whether a program started now could load the agent and join the segment. */
-bool channel_is_in_reach(void);
 /* Lets the programs that this process runs as another user join. */
 void channel_admit(uid_t user);
-void channel_admit_to(uid_t user, int id, size_t size);
 
 /* The calling thread. In a stranger (see below) it is the thread that made it. */
 struct wire_task channel_task(void);

@@ -1,6 +1,7 @@
 #include "agent/doorbell.h"
 
 #include "agent/channel.h"
+#include "agent/shared_memory.h"
 #include "wire/kernel.h"
 
 #include <sys/shm.h>
@@ -28,7 +29,7 @@ bool doorbell_make(void)
 void doorbell_admit(uid_t user)
 {
     if (doorbell)
-        channel_admit_to(user, id, WIRE_DOORBELL_BYTES);
+        shared_memory_admit(user, id, WIRE_DOORBELL_BYTES);
 }
 
 bool doorbell_answer(void)

@@ -51,10 +51,10 @@ static enum wire_obstacle invite(struct handover *handover)
     const struct wire_invitation *invitation = channel_invitation();
     const char *present = wire_environment_find(handover->environment, WIRE_VARIABLE);
     if (present)
-        return wire_after_prefix(present, invitation->value) ? WIRE_NO_OBSTACLE
-                                                             : WIRE_OTHER_RECORDER;
+        return invitation && wire_after_prefix(present, invitation->value) ? WIRE_NO_OBSTACLE
+                                                                           : WIRE_OTHER_RECORDER;
     struct pages *memory = &environment_memory;
-    if (!channel_is_in_reach() ||
+    if (!invitation ||
         !pages_reserve(memory, wire_environment_add(invitation, handover->environment, NULL, 0)) ||
         wire_environment_add(invitation, handover->environment, memory->memory, memory->size) >
             memory->size)

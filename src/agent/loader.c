@@ -31,7 +31,8 @@ void loader_start(void)
     const Elf64_Phdr *segments = (const Elf64_Phdr *)getauxval(AT_PHDR);
     for (size_t i = 0; i < getauxval(AT_PHNUM) && !executable_header; i++) {
         if (segments[i].p_type == PT_LOAD)
-            executable_header = (executable->l_addr + segments[i].p_vaddr) & -(uint64_t)SMALLEST_PAGE;
+            executable_header =
+                (executable->l_addr + segments[i].p_vaddr) & -(uint64_t)SMALLEST_PAGE;
     }
 }
 

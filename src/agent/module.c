@@ -163,9 +163,8 @@ static bool announce_segment(const struct module *module, const Elf64_Phdr *segm
     };
     const char *path = "[vdso]";
     if (module->object.header != vdso_header) {
-        path = ask_kernel_for_path(&mapping, paths->resolved)
-                   ? paths->resolved
-                   : module_path(module, probe, paths);
+        path = ask_kernel_for_path(&mapping, paths->resolved) ? paths->resolved
+                                                              : module_path(module, probe, paths);
         struct stat status;
         if (kernel_stat(AT_FDCWD, path, &status) == 0)
             mapping.inode = status.st_ino;

@@ -130,12 +130,14 @@ const struct module *places_module(struct places *places, uint64_t address)
     return known ? &known->module : NULL;
 }
 
-static bool read_word(void *context, uint64_t address, uint64_t *word)
+/* A walk that goes astray reads whatever it finds, whoever may be writing it. */
+__attribute__((no_sanitize_thread)) static bool read_word(void *context, uint64_t address,
+                                                          uint64_t *word)
 {
     struct places *places = context;
     if (!probe_readable(&places->probe, address, sizeof *word))
         return false;
-    memcpy(word, (const void *)address, sizeof *word);
+    __builtin_memcpy(word, (const void *)address, sizeof *word);
     return true;
 }
 

@@ -11,7 +11,7 @@
 
 enum { FIRST_MINOR_WITH_OWN_TLS = 15, NAP_NS = 100000, MOST_NAPS = 20000 };
 
-const struct python_interpreter *python_host;
+const struct python_interpreter *_Atomic python_host;
 
 static struct {
     struct python_interpreter interpreter;

@@ -10,7 +10,7 @@ void python_host_start(void);
 void python_host_after_fork(void);
 
 /* NULL unless the recorder wants its frames, and they can be read. */
-extern const struct python_interpreter *python_host __attribute__((visibility("hidden")));
+extern const struct python_interpreter *_Atomic python_host __attribute__((visibility("hidden")));
 
 /* The calling thread's state, or 0 if it has none. Unless it is 0, the thread's frames stay mapped
  * until python_host_leave(). */

@@ -1,9 +1,9 @@
 #include "agent/python_stack.h"
 
 #include "agent/channel.h"
+#include "agent/hash.h"
 #include "python/weave.h"
 #include "wire/python.h"
-#include "agent/hash.h"
 
 enum {
     FIRST_DEPTH = 256,

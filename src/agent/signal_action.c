@@ -16,23 +16,45 @@ enum {
     HAS_RESTORER = 0x04000000,
 };
 
+struct kept_action {
+    _Atomic(sighandler_t) handler;
+    _Atomic uint64_t mask;
+    _Atomic int flags;
+    void (*_Atomic restorer)(void);
+};
+
 /* The program's action is the latest of these. A new one goes into the next slot, so that a handler
- * on another thread never reads half of it. */
-static struct sigaction actions[KEPT_ACTIONS];
+ * on another thread never waits for it, nor reads half of it. */
+static struct kept_action actions[KEPT_ACTIONS];
 static _Atomic unsigned latest_action, next_action;
-static bool started, has_threads;
+static bool started;
+static atomic_bool has_threads;
 /* The stranger (see channel.h) that has set a real action of its own. */
 static __thread long set_in;
 
-static const struct sigaction *program_action(void)
+static struct sigaction program_action(void)
 {
-    return &actions[latest_action % KEPT_ACTIONS];
+    struct sigaction action = {0};
+    unsigned slot;
+    do {
+        slot = latest_action;
+        const struct kept_action *kept = &actions[slot % KEPT_ACTIONS];
+        action.sa_handler = kept->handler;
+        *mask_bits(&action.sa_mask) = kept->mask;
+        action.sa_flags = kept->flags;
+        action.sa_restorer = kept->restorer;
+    } while (slot != latest_action);
+    return action;
 }
 
 static void remember(const struct sigaction *action)
 {
     unsigned slot = ++next_action;
-    actions[slot % KEPT_ACTIONS] = *action;
+    struct kept_action *kept = &actions[slot % KEPT_ACTIONS];
+    kept->handler = action->sa_handler;
+    kept->mask = *mask_bits(&action->sa_mask);
+    kept->flags = action->sa_flags;
+    kept->restorer = action->sa_restorer;
     latest_action = slot;
 }
 
@@ -43,7 +65,7 @@ static bool has_handler(const struct sigaction *action)
 
 static void call_program(int number, siginfo_t *signal, ucontext_t *context)
 {
-    struct sigaction action = *program_action();
+    struct sigaction action = program_action();
     if (!has_handler(&action))
         return;
     if (action.sa_flags & SA_RESETHAND && !channel_in_stranger()) {
@@ -64,43 +86,57 @@ static void handle(int number, siginfo_t *signal, void *context)
         call_program(number, signal, context);
 }
 
-/* A sanitizer's sigaction would wrap the handler and put signals off, so this uses libc's own. */
-static bool install(const struct sigaction *program)
+/* A sanitizer's sigaction wraps the handler and puts signals off. Only a handler that is itself
+ * instrumented needs that. */
+static int real_action(const struct sigaction *action, struct sigaction *old)
+{
+#ifdef __SANITIZE_THREAD__
+    return NEXT(sigaction)(TIMER_SIGNAL, action, old);
+#else
+    return NEXT(__sigaction)(TIMER_SIGNAL, action, old);
+#endif
+}
+
+static bool install(struct sigaction program)
 {
     int shared_flags = SA_RESTART | SA_ONSTACK;
     struct sigaction action = {
         .sa_sigaction = handle,
         .sa_flags =
-            SA_SIGINFO | (has_handler(program) ? program->sa_flags & shared_flags : shared_flags),
+            SA_SIGINFO | (has_handler(&program) ? program.sa_flags & shared_flags : shared_flags),
     };
     /* The program's own profiling signal comes at the same tick as ours. Blocked, it waits and then
      * sees the program's pc; but the kernel would hand it to another thread, if there is one, and
      * cut short what that waits for. */
     *mask_bits(&action.sa_mask) = has_threads ? 0 : UINT64_MAX;
-    return NEXT(__sigaction)(TIMER_SIGNAL, &action, NULL) == 0;
+    return real_action(&action, NULL) == 0;
 }
 
 bool action_start(void)
 {
-    started = NEXT(__sigaction)(TIMER_SIGNAL, NULL, &actions[0]) == 0 && install(&actions[0]);
+    struct sigaction inherited;
+    if (real_action(NULL, &inherited) != 0)
+        return false;
+    remember(&inherited);
+    started = install(inherited);
     return started;
 }
 
 void action_expect_threads(void)
 {
-    if (has_threads || !started)
+    if (!started || atomic_exchange(&has_threads, true))
         return;
-    has_threads = true;
     struct sigaction real;
-    if (NEXT(__sigaction)(TIMER_SIGNAL, NULL, &real) == 0 && real.sa_sigaction == handle)
+    if (real_action(NULL, &real) == 0 && real.sa_sigaction == handle)
         install(program_action());
 }
 
 bool action_reveal(void)
 {
-    if (!started || program_action()->sa_handler != SIG_IGN || set_in == KERNEL(SYS_getpid))
+    struct sigaction action = program_action();
+    if (!started || action.sa_handler != SIG_IGN || set_in == KERNEL(SYS_getpid))
         return false;
-    return NEXT(__sigaction)(TIMER_SIGNAL, program_action(), NULL) == 0;
+    return real_action(&action, NULL) == 0;
 }
 
 void action_conceal(bool revealed)
@@ -113,8 +149,8 @@ void action_conceal(bool revealed)
 static void set_program_action(struct sigaction action)
 {
     struct sigaction real = {0};
-    install(&action);
-    NEXT(__sigaction)(TIMER_SIGNAL, NULL, &real);
+    install(action);
+    real_action(NULL, &real);
     action.sa_flags |= real.sa_flags & HAS_RESTORER;
     action.sa_restorer = real.sa_restorer;
     *mask_bits(&action.sa_mask) &= ~(mask_bit(SIGKILL) | mask_bit(SIGSTOP));
@@ -128,10 +164,10 @@ static bool is_ours(int number)
 
 static void exchange(const struct sigaction *action, struct sigaction *old)
 {
-    struct sigaction before = *program_action();
+    struct sigaction before = program_action();
     if (channel_in_stranger()) {
         struct sigaction real = {0};
-        NEXT(__sigaction)(TIMER_SIGNAL, action, &real);
+        real_action(action, &real);
         if (real.sa_sigaction != handle)
             before = real;
         if (action)
@@ -188,7 +224,7 @@ HOOK sighandler_t sigset(int number, sighandler_t handler)
     sigset_t only = {0}, old_mask = {0};
     *mask_bits(&only) = mask_bit(number);
     sighandler_t old =
-        handler == SIG_HOLD ? program_action()->sa_handler : exchange_handler(handler, 0, 0);
+        handler == SIG_HOLD ? program_action().sa_handler : exchange_handler(handler, 0, 0);
     sigprocmask(handler == SIG_HOLD ? SIG_BLOCK : SIG_UNBLOCK, &only, &old_mask);
     return *mask_bits(&old_mask) & mask_bit(number) ? SIG_HOLD : old;
 }

@@ -1,10 +1,10 @@
 #include "agent/stack.h"
 
 #include "agent/channel.h"
+#include "agent/own_stack.h"
 #include "agent/places.h"
 #include "agent/python_stack.h"
 #include "wire/kernel.h"
-#include "agent/own_stack.h"
 
 enum {
     FIRST_DEPTH = 256,

@@ -1,11 +1,11 @@
 #include "agent/timer.h"
 
 #include "agent/channel.h"
+#include "agent/cpu_timer.h"
+#include "agent/hash.h"
 #include "agent/names.h"
 #include "agent/stack.h"
 #include "wire/kernel.h"
-#include "agent/hash.h"
-#include "agent/cpu_timer.h"
 
 enum {
     /* No kernel ticks faster, so the timer is due at every tick of a running thread. */
@@ -50,7 +50,8 @@ void timer_start(void)
     timer.period_ns = period > SHORTEST_INTERVAL_NS ? period : SHORTEST_INTERVAL_NS;
     timer.interval_ns = period < LONGEST_INTERVAL_NS ? timer.period_ns : LONGEST_INTERVAL_NS;
     /* A random phase gives a thread that runs for a tenth of a period one chance in ten. */
-    timer.unsampled_ns = (int64_t)(hash_scramble((uint64_t)channel_now()) % (uint64_t)timer.period_ns);
+    timer.unsampled_ns =
+        (int64_t)(hash_scramble((uint64_t)channel_now()) % (uint64_t)timer.period_ns);
     if (!cpu_timer_create(&timer.id)) {
         channel_tell(WIRE_NO_TIMER);
         return;

@@ -198,6 +198,8 @@ struct wire_block *recorder_take_block(enum wire_block_kind kind)
         usable_blocks = index;
         return NULL;
     }
+    /* The last thread to write it may have been one of this process, and this was its last word. */
+    (void)atomic_load_explicit(&block->next, memory_order_acquire);
     *block = (struct wire_block){.kind = kind, .owner = owner};
     return block;
 }

@@ -27,6 +27,14 @@ void wire_text_add_number(struct wire_text *text, uint64_t number, unsigned base
     wire_text_add_bytes(text, digits + first, sizeof digits - first);
 }
 
+uint64_t wire_read_number(const char **text)
+{
+    uint64_t number = 0;
+    for (; **text >= '0' && **text <= '9'; ++*text)
+        number = number * 10 + (uint64_t)(**text - '0');
+    return number;
+}
+
 const char *wire_after_prefix(const char *string, const char *prefix)
 {
     while (*prefix) {

@@ -3,8 +3,8 @@
 #include "agent/calls/targets.h"
 #include "agent/calls/walk.h"
 #include "agent/clock.h"
-#include "agent/python_host.h"
 #include "agent/hash.h"
+#include "agent/python_host.h"
 
 /* Chooses short calls with a chance in proportion to their time. */
 struct lottery {

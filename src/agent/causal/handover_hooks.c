@@ -28,8 +28,8 @@
 #define CONDITION(name, parameters, arguments)                                                     \
     static void *_Atomic old_##name;                                                               \
     __typeof__(name) tare_old_##name, tare_new_##name;                                             \
-    HANDOVER_AS(tare_old_##name, ((__typeof__(&name))next_old_version(#name, &old_##name)), parameters, \
-                arguments)                                                                         \
+    HANDOVER_AS(tare_old_##name, ((__typeof__(&name))next_old_version(#name, &old_##name)),        \
+                parameters, arguments)                                                             \
     HANDOVER_AS(tare_new_##name, NEXT_LAZY(name), parameters, arguments)                           \
     __asm__(".symver tare_old_" #name ", " #name "@GLIBC_2.2.5\n"                                  \
             ".symver tare_new_" #name ", " #name "@@GLIBC_2.3.2");

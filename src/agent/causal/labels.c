@@ -3,8 +3,8 @@
 #include "agent/causal/annex.h"
 #include "agent/causal/binaries.h"
 #include "agent/causal/runtime.h"
-#include "agent/places.h"
 #include "agent/hash.h"
+#include "agent/places.h"
 
 enum {
     /* Most walks find a label within a few frames, so that many are tried first. */

@@ -1,8 +1,8 @@
 #include "agent/causal/spinning.h"
 
+#include "agent/hash.h"
 #include "agent/pages.h"
 #include "unwind/registers.h"
-#include "agent/hash.h"
 
 enum {
     LOOP_BYTES = 32,

@@ -2,9 +2,9 @@
 
 #include "agent/causal/annex.h"
 #include "agent/channel.h"
+#include "agent/cpu_timer.h"
 #include "agent/timer.h"
 #include "wire/kernel.h"
-#include "agent/cpu_timer.h"
 
 #include <linux/perf_event.h>
 #include <sys/auxv.h>

@@ -10,20 +10,24 @@
  * allocator that comes back to a hook seems to come from there. */
 #define CALLS_ALLOCATOR __attribute__((section("allocator_callers"), noinline))
 
+/* The atomic ones are those that scrub.c replaces, with other threads running. */
 struct allocator {
-    void *(*malloc)(size_t size);
+    void *(*_Atomic malloc)(size_t size);
     void *(*calloc)(size_t count, size_t size);
-    void *(*realloc)(void *block, size_t size);
+    void *(*_Atomic realloc)(void *block, size_t size);
     void (*free)(void *block);
-    void *(*memalign)(size_t alignment, size_t size);
-    void *(*aligned_alloc)(size_t alignment, size_t size);
-    int (*posix_memalign)(void **block, size_t alignment, size_t size);
+    void *(*_Atomic memalign)(size_t alignment, size_t size);
+    void *(*_Atomic aligned_alloc)(size_t alignment, size_t size);
+    int (*_Atomic posix_memalign)(void **block, size_t alignment, size_t size);
     /* From the first to the last byte of all code that allocator_is_caller may be true for. */
     uint64_t lowest, span;
     atomic_bool is_found;
 };
 
 extern struct allocator allocator __attribute__((visibility("hidden")));
+
+/* For those: in a plain call through one, GCC forgets that it is atomic. */
+#define ALLOCATOR(name) atomic_load_explicit(&allocator.name, memory_order_acquire)
 
 void allocator_search(void);
 

@@ -6,11 +6,12 @@
 #include "agent/heap/new_hooks.h"
 #include "agent/heap/sampling.h"
 #include "agent/heap/scrub.h"
+#include "agent/heap/state.h"
 #include "agent/log/desk.h"
 
 struct log_set *heap_process;
-struct wire_log_annex *heap_annex;
-struct wire_log_options heap_options;
+struct wire_log_annex *_Atomic heap_annex;
+struct heap_options heap_options;
 __thread struct seat heap_seat;
 
 static void prepare(void)
@@ -36,12 +37,11 @@ static void start(void)
     }
     scrub_start();
     heap_process->annex = heap_annex = shared.memory;
-    heap_options = heap_annex->options;
-    log_ticks_are_cycles = heap_options.ticks_are_cycles;
+    heap_options.interval_bytes = heap_annex->options.interval_bytes;
+    log_ticks_are_cycles = heap_annex->options.ticks_are_cycles;
     sampling_budget = 0;
     sampling_wants_all_frees =
         !heap_options.interval_bytes && wire_mode_fires(channel_header()->mode);
-    atomic_thread_fence(memory_order_release);
     heap_process->header = channel_header();
     /* Its log tells the recorder of a process that never allocates. */
     struct desk *desk = desk_take(heap_process, &heap_seat);

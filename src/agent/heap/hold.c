@@ -2,9 +2,9 @@
 
 #include "agent/channel.h"
 #include "agent/python_host.h"
+#include "agent/signal_mask.h"
 #include "wire/hold.h"
 #include "wire/kernel.h"
-#include "agent/signal_mask.h"
 
 #include <signal.h>
 

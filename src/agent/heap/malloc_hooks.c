@@ -7,12 +7,12 @@
 static CALLS_ALLOCATOR void *malloc_and_note(size_t size, const void *caller)
 {
     allocator_find();
-    return noted(allocator.malloc(size), size, caller);
+    return noted(ALLOCATOR(malloc)(size), size, caller);
 }
 
 HOOK void *malloc(size_t size)
 {
-    return sampling_passes(size) ? allocator.malloc(size) : malloc_and_note(size, CALLER);
+    return sampling_passes(size) ? ALLOCATOR(malloc)(size) : malloc_and_note(size, CALLER);
 }
 
 CALLS_ALLOCATOR void free_and_note(void *block, const void *caller)
@@ -45,9 +45,9 @@ static CALLS_ALLOCATOR void *realloc_and_note(void *block, size_t size, const vo
 {
     allocator_find();
     if (allocator_is_caller(caller))
-        return allocator.realloc(block, size);
+        return ALLOCATOR(realloc)(block, size);
     struct track_move move = track_begin_move(WIRE_MALLOC_HEAP, block, 0);
-    void *moved = allocator.realloc(block, size);
+    void *moved = ALLOCATOR(realloc)(block, size);
     /* Asked for no bytes, it frees the block and may give none. */
     if (moved || size == 0)
         track_end_move(move, moved, size);
@@ -61,7 +61,7 @@ static CALLS_ALLOCATOR void *realloc_and_note(void *block, size_t size, const vo
 HOOK void *realloc(void *block, size_t size)
 {
     if (sampling_passes_free((uint64_t)block) && sampling_passes(size))
-        return allocator.realloc(block, size);
+        return ALLOCATOR(realloc)(block, size);
     return realloc_and_note(block, size, CALLER);
 }
 
@@ -77,23 +77,23 @@ HOOK void *reallocarray(void *block, size_t count, size_t size)
     return program_realloc(block, bytes);
 }
 
-static CALLS_ALLOCATOR void *align_and_note(void *(*const *function)(size_t, size_t),
+static CALLS_ALLOCATOR void *align_and_note(void *(*_Atomic *function)(size_t, size_t),
                                             size_t alignment, size_t size, const void *caller)
 {
     allocator_find();
-    return noted((*function)(alignment, size), size, caller);
+    return noted(atomic_load(function)(alignment, size), size, caller);
 }
 
 HOOK void *memalign(size_t alignment, size_t size)
 {
-    return sampling_passes(size) ? allocator.memalign(alignment, size)
+    return sampling_passes(size) ? ALLOCATOR(memalign)(alignment, size)
                                  : align_and_note(&allocator.memalign, alignment, size, CALLER);
 }
 
 HOOK void *aligned_alloc(size_t alignment, size_t size)
 {
     if (sampling_passes(size))
-        return allocator.aligned_alloc(alignment, size);
+        return ALLOCATOR(aligned_alloc)(alignment, size);
     return align_and_note(&allocator.aligned_alloc, alignment, size, CALLER);
 }
 
@@ -101,14 +101,14 @@ static CALLS_ALLOCATOR int posix_memalign_and_note(void **block, size_t alignmen
                                                    const void *caller)
 {
     allocator_find();
-    int error = allocator.posix_memalign(block, alignment, size);
+    int error = ALLOCATOR(posix_memalign)(block, alignment, size);
     noted(error ? NULL : *block, size, caller);
     return error;
 }
 
 HOOK int posix_memalign(void **block, size_t alignment, size_t size)
 {
-    return sampling_passes(size) ? allocator.posix_memalign(block, alignment, size)
+    return sampling_passes(size) ? ALLOCATOR(posix_memalign)(block, alignment, size)
                                  : posix_memalign_and_note(block, alignment, size, CALLER);
 }
 

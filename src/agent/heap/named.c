@@ -2,8 +2,8 @@
  */
 #include "agent/heap/track.h"
 #include "wire/bridge.h"
-#include "wire/note.h"
 #include "wire/heap.h"
+#include "wire/note.h"
 
 static bool is_block(uint32_t heap, const void *address)
 {

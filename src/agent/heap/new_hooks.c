@@ -86,10 +86,10 @@ static void *real_form(enum form form)
 static CALLS_ALLOCATOR void *try_allocator(size_t size, size_t alignment)
 {
     if (!alignment)
-        return allocator.malloc(size);
+        return ALLOCATOR(malloc)(size);
     void *block;
     alignment = alignment < sizeof block ? sizeof block : alignment;
-    return allocator.posix_memalign(&block, alignment, size) == 0 ? block : NULL;
+    return ALLOCATOR(posix_memalign)(&block, alignment, size) == 0 ? block : NULL;
 }
 
 /* The operator of the C++ library comes back to the hooks. What an allocator's does is its own. */
@@ -119,7 +119,7 @@ static inline __attribute__((always_inline)) void *new_for(size_t size, size_t s
         return ((any_new *)real_form(form))(size, second, third);
     if (!sampling_passes(size))
         return new_and_note(size, second, third, form, is_aligned ? second : 0, caller);
-    void *block = is_aligned ? try_allocator(size, second) : allocator.malloc(size);
+    void *block = is_aligned ? try_allocator(size, second) : ALLOCATOR(malloc)(size);
     return block ? block : new_after_failure(size, second, third, form);
 }
 

@@ -1,7 +1,7 @@
 #include "agent/heap/sampling.h"
 
-#include "agent/heap/state.h"
 #include "agent/hash.h"
+#include "agent/heap/state.h"
 
 enum {
     RESTING_BYTES = 4096,

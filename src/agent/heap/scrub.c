@@ -14,7 +14,7 @@ enum {
     LARGEST_FOREIGN = 1 << 20, /* other allocators' larger blocks mostly have fresh pages */
 };
 
-bool scrub_is_on;
+atomic_bool scrub_is_on;
 static struct allocator real;
 /* NULL unless the allocator is glibc's: that of others may allocate, or not know. */
 static size_t (*usable_size)(void *block);
@@ -70,10 +70,8 @@ static const struct link_map *next_definer(const char *name)
     return object;
 }
 
-void scrub_start(void)
+static void find_real(void)
 {
-    if (scrub_is_on || wire_holds_of(channel_header())->policy != WIRE_HOLD_FOR_GRAPH)
-        return;
     const struct link_map *owner = next_definer("malloc");
     if (owner && !allocator_is_object(owner) && owner == next_definer("malloc_usable_size"))
         usable_size = NEXT_LAZY(malloc_usable_size);
@@ -82,7 +80,14 @@ void scrub_start(void)
     real.memalign = allocator.memalign;
     real.aligned_alloc = allocator.aligned_alloc;
     real.posix_memalign = allocator.posix_memalign;
-    atomic_thread_fence(memory_order_release);
+}
+
+void scrub_start(void)
+{
+    if (wire_holds_of(channel_header())->policy != WIRE_HOLD_FOR_GRAPH)
+        return;
+    if (!real.malloc)
+        find_real();
     allocator.malloc = clean_malloc;
     allocator.realloc = clean_realloc;
     allocator.memalign = clean_memalign;

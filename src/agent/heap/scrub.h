@@ -1,9 +1,9 @@
 /* For heap graphs: clears away old pointers that would make a lost block seem to be in use. */
 #pragma once
 
-#include <stdbool.h>
+#include <stdatomic.h>
 
-extern bool scrub_is_on __attribute__((visibility("hidden")));
+extern atomic_bool scrub_is_on __attribute__((visibility("hidden")));
 
 /* If the recorder wants graphs, new blocks are zeroed from now on. Call it after allocator_find. */
 void scrub_start(void);

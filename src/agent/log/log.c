@@ -13,7 +13,7 @@ enum {
     MOST_CLOCK_READINGS = 64,
 };
 
-bool log_ticks_are_cycles;
+atomic_bool log_ticks_are_cycles;
 
 int64_t log_coarse_stamp(void)
 {
@@ -86,6 +86,8 @@ bool log_extend(struct event_log *log)
         return false;
     }
     struct wire_log_chunk *chunk = &annex->chunks[index];
+    /* The last thread to write it may have been one of this process, and this was its last word. */
+    (void)atomic_load_explicit(&chunk->next, memory_order_acquire);
     atomic_store_explicit(&chunk->used, 0, memory_order_relaxed);
     atomic_store_explicit(&chunk->next, 0, memory_order_relaxed);
     if (log->chunk) {

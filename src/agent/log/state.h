@@ -16,8 +16,8 @@ struct seat {
 /* The kernel wipes this in the child of every kind of fork. So a child that fork's handlers never
  * ran in records nothing, and cannot write to its parent's logs. */
 struct log_set {
-    const struct wire_header *header; /* NULL if nothing is recorded in these logs */
-    struct wire_log_annex *annex;
+    const struct wire_header *_Atomic header; /* NULL if nothing is recorded in these logs */
+    struct wire_log_annex *_Atomic annex;
     struct desk *_Atomic desks;
     bool was_forked;
     atomic_bool has_several_desks;
@@ -25,7 +25,7 @@ struct log_set {
     _Atomic uint64_t gave_up_at;
 };
 
-extern bool log_ticks_are_cycles __attribute__((visibility("hidden")));
+extern atomic_bool log_ticks_are_cycles __attribute__((visibility("hidden")));
 
 static inline enum wire_state log_state(const struct log_set *process)
 {
@@ -35,7 +35,7 @@ static inline enum wire_state log_state(const struct log_set *process)
 
 static inline int64_t log_ticks(void)
 {
-    if (!log_ticks_are_cycles)
+    if (!atomic_load_explicit(&log_ticks_are_cycles, memory_order_relaxed))
         return clock_now();
 #if defined(__x86_64__)
     return (int64_t)__builtin_ia32_rdtsc();
