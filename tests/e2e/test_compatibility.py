@@ -30,6 +30,7 @@ def files(release, tmp_path):
     return unpack(release, tmp_path)
 
 
+@pytest.mark.timed  # its servers have time limits
 def test_the_interface_is_the_promised_one(tmp_path):
     offered, promised = interface.offered(unpack(RELEASES[-1], tmp_path)), interface.promised()
     gone, new = sorted(promised - offered), sorted(offered - promised)

@@ -114,6 +114,7 @@ OF_THE_PROGRAM = [
 ]
 
 
+@pytest.mark.timed
 @pytest.mark.parametrize("shell", SHELLS)
 def test_shells_complete(shell, tmp_path):
     (program, *options), setup = SHELLS[shell]
