@@ -13,6 +13,7 @@
 #undef bench_format
 
 #include "cli/main.c"
+#include "store/blank/blank.c" /* without the image, which is of the released format */
 // NOLINTEND(bugprone-suspicious-include)
 
 static struct format_step later_steps[COUNT_OF(steps) + 1];
