@@ -148,6 +148,10 @@ def run_attached(record: list[str], command: list[str], folder: Path) -> str:
     return status if finish(recorder) == "0" else "tare failed"
 
 
+def differing(tests: list[str], alone: Results, recorded: Results) -> list[str]:
+    return [test for test in tests if alone.get(test) != recorded.get(test)]
+
+
 def has_recorded(folder: Path, modes: list[str]) -> bool:
     table = "causal_experiment" if "causal" in modes else "sample"
     for profile in folder.glob("profile*.tare"):
@@ -190,7 +194,7 @@ class Trial:
         changes: dict[str, str] = {}
         for _ in range(RETRIES):
             alone, recorded = self.run([], tests), self.run(modes, tests)
-            tests = [test for test in tests if alone.get(test) != recorded.get(test)]
+            tests = differing(tests, alone, recorded)
             changes = {test: f"{alone.get(test)}, then {recorded.get(test)}" for test in tests}
             if not tests:
                 break
@@ -198,7 +202,7 @@ class Trial:
 
     def compare(self, modes: list[str], alone: Results) -> bool:
         recorded = self.run(modes, [])
-        suspects = sorted({test for test, _ in alone.items() ^ recorded.items()})
+        suspects = differing(sorted({*alone, *recorded}), alone, recorded)
         changes = self.confirm(modes, suspects) if suspects else {}
         print(f"{self.name}, {'+'.join(modes)}: {len(changes)} of {len(alone)} results differ")
         for test in suspects:
