@@ -115,6 +115,11 @@ bool python_host_find(void)
     return host.is_known;
 }
 
+int python_host_minor(void)
+{
+    return host.is_known ? host.interpreter.layout.minor : 0;
+}
+
 void python_host_start(void)
 {
     enum wire_python wish = channel_header()->python;

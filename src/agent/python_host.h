@@ -5,6 +5,8 @@
 
 /* Looks for one, while no other thread runs. True if tare knows its version. */
 bool python_host_find(void);
+/* 0 unless it has found such a one. */
+int python_host_minor(void);
 /* For each recording, once the channel is open. */
 void python_host_start(void);
 void python_host_after_fork(void);

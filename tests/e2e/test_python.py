@@ -226,6 +226,14 @@ def test_an_exit_is_not_drawn_out_under_daemon_threads(recorder, ending, waits):
     assert value(recorder.profile, at_exit) == waits
 
 
+@each_python
+def test_an_exit_waits_for_a_heap_graph_only_where_daemon_threads_survive(recorder, python):
+    script = "import signal, threading; threading.Thread(target=signal.pause, daemon=True)"
+    recorder(python, "-c", f"{script}.start()", options=["--heap-graph", "-q"])
+    has_graph = bool(rows(recorder.profile, "SELECT 1 FROM graph_object LIMIT 1"))
+    assert has_graph == (setting(python, "VERSION") != "3.10")
+
+
 def test_ldd_does_not_list_the_agent(recorder):
     listed = recorder("sh", "-c", "ldd /bin/true", options=["--python"]).stdout
     assert "libc.so" in listed and "libtare" not in listed

@@ -47,24 +47,28 @@ static void wait_for_look(const struct wire_header *header, uint64_t sitter)
         atomic_compare_exchange_strong(seat, &sitter, 0);
 }
 
-/* A daemon thread that wakes after the interpreter is freed may crash, as in 3.10. That is rare
- * unless the exit is drawn out. */
-static bool has_python_and_threads(void)
+static bool has_other_threads(void)
 {
     enum { LINKS_WITH_ONE_THREAD = 3 };
     struct stat tasks;
-    return python_host && kernel_stat(AT_FDCWD, "/proc/self/task", &tasks) == 0 &&
+    return kernel_stat(AT_FDCWD, "/proc/self/task", &tasks) == 0 &&
            tasks.st_nlink > LINKS_WITH_ONE_THREAD;
+}
+
+/* Python's daemon threads run on after the interpreter is freed. Given time, any may crash, and in
+ * 3.10 one that waits for the GIL does. */
+static bool would_endanger_python(uint32_t policy)
+{
+    int minor = python_host_minor();
+    return (policy == WIRE_HOLD_FOR_GRAPH ? minor == 10 : minor != 0) && has_other_threads();
 }
 
 static bool is_wanted(const struct wire_header *header)
 {
     uint32_t policy = wire_holds_of(header)->policy;
-    if (policy != WIRE_HOLD_LONG_LIVED)
-        return policy == WIRE_HOLD_FOR_GRAPH;
-    if (has_python_and_threads())
+    if (policy == WIRE_HOLD_NONE || would_endanger_python(policy))
         return false;
-    return KERNEL(SYS_getppid) == header->recorder_pid ||
+    return policy == WIRE_HOLD_FOR_GRAPH || KERNEL(SYS_getppid) == header->recorder_pid ||
            kernel_clock(CLOCK_PROCESS_CPUTIME_ID) >= LEAST_CPU_NS;
 }
 

@@ -110,8 +110,8 @@ static void on_thread_end(struct part *part, struct thread *thread, int64_t time
     if (graphs->is_recording && !map_find(&graphs->exited, pid))
         catalog_note(tracker_catalog(graphs->tracker), "heap graph at exit",
                      "Process %d, and maybe others, has no heap graph of its end. Such a process "
-                     "was killed, ended in daemon() or by a bare system call, had no agent, or was "
-                     "in a PID namespace or sandbox of its own.",
+                     "was killed, ended in daemon() or by a bare system call, had no agent, was "
+                     "in a PID namespace or sandbox of its own, or was Python 3.10 with threads.",
                      (int)pid);
     map_remove(&graphs->exited, pid);
     let_go(graphs, pid);
