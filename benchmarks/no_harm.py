@@ -30,7 +30,7 @@ TIME_LIMIT = 1200
 RETRIES = 2
 PROGRAMS = ROOT / "benchmarks" / "programs"
 
-MODES = {
+MODES: dict[str, list[str]] = {
     "perf": ["--sampler", "perf", "--no-python"],
     "timer": ["--sampler", "timer"],
     "off-cpu": ["--off-cpu"],
