@@ -38,7 +38,7 @@ static struct error *failure(sqlite3 *db, const char *statements, const char *st
     int code = sqlite3_errcode(db) & 0xff;
     if (code == SQLITE_INTERRUPT)
         return error_new("the query was cancelled");
-    if (code == SQLITE_CORRUPT || code == SQLITE_IOERR)
+    if (code == SQLITE_CORRUPT || code == SQLITE_IOERR || code == SQLITE_FULL)
         return sql_error(db);
     const char *cause = sqlite3_errmsg(db);
     if (code == SQLITE_READONLY || strstr(cause, "too many attached"))
