@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/utf8.h"
 
+#include <lzma.h>
 #include <string.h>
 #define ZLIB_CONST
 #include <zlib.h>
@@ -95,6 +96,56 @@ static void close_zstd(void *state)
     ZSTD_freeDStream(state);
 }
 
+static bool is_xz(const unsigned char *start, size_t size)
+{
+    static const unsigned char sign[] = {0xfd, '7', 'z', 'X', 'Z', 0};
+    return size >= sizeof sign && memcmp(start, sign, sizeof sign) == 0;
+}
+
+static void start_xz_stream(lzma_stream *stream)
+{
+    enum { MOST_BYTES = 256 << 20 }; /* xz -9 needs 65 MiB */
+    if (lzma_stream_decoder(stream, MOST_BYTES, 0) != LZMA_OK)
+        mem_exhausted();
+}
+
+static void *open_xz(const unsigned char *start)
+{
+    (void)start;
+    lzma_stream *stream = NEW(lzma_stream);
+    start_xz_stream(stream);
+    return stream;
+}
+
+static void step_xz(void *state, struct decoding *decoding)
+{
+    lzma_stream *stream = state;
+    if (!skip_padding(decoding))
+        return;
+    stream->next_in = (const uint8_t *)decoding->from;
+    stream->avail_in = (size_t)(decoding->from_end - decoding->from);
+    stream->next_out = (uint8_t *)decoding->to;
+    stream->avail_out = (size_t)(decoding->to_end - decoding->to);
+    lzma_ret status = lzma_code(stream, LZMA_RUN);
+    decoding->from = (const char *)stream->next_in;
+    decoding->to = (char *)stream->next_out;
+    decoding->is_midway = status != LZMA_STREAM_END;
+    if (status == LZMA_MEM_ERROR)
+        mem_exhausted();
+    if (status == LZMA_STREAM_END)
+        start_xz_stream(stream);
+    else if (status == LZMA_MEMLIMIT_ERROR)
+        decoding->fault = "it asks for over 256 MiB of memory";
+    else if (status != LZMA_OK && status != LZMA_BUF_ERROR)
+        decoding->fault = "it fails its checks";
+}
+
+static void close_xz(void *state)
+{
+    lzma_end(state);
+    free(state);
+}
+
 static uint32_t unit_at(const void *bytes, bool is_big_endian)
 {
     const unsigned char *pair = bytes;
@@ -144,11 +195,13 @@ static void step_utf16(void *state, struct decoding *decoding)
 
 const struct decoder decoder_zlib = {"gzip", is_gzip, open_gzip, step_gzip, close_gzip};
 const struct decoder decoder_zstd = {"zstd", is_zstd, open_zstd, step_zstd, close_zstd};
+static const struct decoder decoder_xz = {"xz", is_xz, open_xz, step_xz, close_xz};
 static const struct decoder decoder_utf16 = {"UTF-16", is_utf16, open_utf16, step_utf16, free};
 
 const struct decoder *decoder_for(const char *start, size_t size)
 {
-    static const struct decoder *const decoders[] = {&decoder_zlib, &decoder_zstd, &decoder_utf16};
+    static const struct decoder *const decoders[] = {&decoder_zlib, &decoder_zstd, &decoder_xz,
+                                                     &decoder_utf16};
     for (size_t i = 0; i < COUNT_OF(decoders); i++) {
         if (decoders[i]->recognizes((const unsigned char *)start, size))
             return decoders[i];

@@ -1,5 +1,5 @@
 /* Reads a file or a pipe once, from start to end, in bounded memory. What the caller sees is free
- * of gzip and zstd, and text is UTF-8 with no byte-order mark. */
+ * of gzip, zstd and xz, and text is UTF-8 with no byte-order mark. */
 #pragma once
 
 #include "base/error.h"

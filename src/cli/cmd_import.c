@@ -30,7 +30,7 @@ const struct command import_command = {
     .summary = "make a profile from other tools' files",
     .usage = "[-o FILE] INPUT...",
     .description =
-        "Formats are told by content, through gzip and zstd, and - is standard input. A folder "
+        "Formats are told by content, through gzip, zstd and xz, and - is standard input. A folder "
         "stands for the files in it and below it that are of a known format. An "
         "earlier FILE is kept as FILE.old.\n"
         "To look at one file there is no need to import it: report, view, query, export and diff "

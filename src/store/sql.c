@@ -1,5 +1,6 @@
 #include "store/sql.h"
 
+#include "store/library.h"
 #include "store/value.h"
 
 #include <errno.h>
@@ -25,15 +26,19 @@ static struct error *full_disk(const char *path)
                      spill_folder());
 }
 
-static bool is_about_writing(int system_errno)
+static _Thread_local int refusal;
+
+void sql_note_errno(void)
 {
-    return system_errno == ENOSPC || system_errno == EDQUOT || system_errno == EFBIG ||
-           system_errno == EIO;
+    if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG || errno == EIO)
+        refusal = errno;
 }
 
 struct error *sql_error(sqlite3 *db)
 {
-    int last_errno = errno;
+    sql_note_errno();
+    int noted = refusal;
+    refusal = 0;
     const char *path = sqlite3_db_filename(db, "main");
     int code = sqlite3_errcode(db) & 0xff;
     bool is_nameless = !path || !*path;
@@ -42,8 +47,7 @@ struct error *sql_error(sqlite3 *db)
                          spill_folder());
     if (code == SQLITE_FULL)
         return full_disk(path);
-    /* SQLite keeps none for a commit that fails. */
-    int system_errno = is_about_writing(last_errno) ? last_errno : sqlite3_system_errno(db);
+    int system_errno = noted ? noted : sqlite3_system_errno(db);
     bool has_cause = (code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && system_errno != 0;
     if (has_cause && is_nameless)
         return error_errno(system_errno, "a temporary file in %s", spill_folder());

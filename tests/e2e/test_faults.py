@@ -5,6 +5,7 @@ and each fault. Without it, each command meets three faults once."""
 
 import gzip
 import json
+import lzma
 import os
 import random
 import re
@@ -47,6 +48,9 @@ def stock(program, tmp_path_factory):
         lines = (f"main;part{n % 20};leaf{n} {n * step + 1}\n" for n in range(300))
         (folder / f"{name}.folded").write_text("".join(lines))
         tare("import", "-o", f"{name}.tare", f"{name}.folded", cwd=folder)
+    (folder / "b.folded.xz").write_bytes(
+        lzma.compress((folder / "b.folded").read_bytes(), preset=1)
+    )
     run("zstd", "-q", "b.tare", cwd=folder)
     events = [span("cpu_op", f"op{n % 9}", 10 * n, 5, {"size": [n]}) for n in range(300)]
     events += [
@@ -87,7 +91,9 @@ def assert_ending_is_explained(accident, *names):
         assert accident.status in (-number, 128 + number)
         return
     assert accident.status == 1
-    assert re.search(NO_MEMORY if accident.fault == "memory" else NO_ROOM, accident.stderr)
+    cause = NO_MEMORY if accident.fault == "memory" else NO_ROOM
+    # SQLite does not always pass on why a sync failed.
+    assert re.search(cause + "|disk I/O error" * (accident.call == "fdatasync"), accident.stderr)
     if accident.fault in DISK_FAULTS:
         assert any(name in accident.stderr for name in (*names, "/tmp"))
 
@@ -235,7 +241,7 @@ def writes_series(options):
 
 CASES = {
     "import": writes_profile(
-        "import -o out a.folded b.folded trace.json.gz runs.coz", judge_import
+        "import -o out a.folded b.folded.xz trace.json.gz runs.coz", judge_import
     ),
     "merge": writes_profile("merge -o out a.tare b.tare.zst", judge_import),
     "record": writes_profile("record -o out --stats stats --off-cpu -- ./app", judge_recording),

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import json
+import lzma
 import shutil
 
 import pytest
@@ -21,6 +22,20 @@ def folded(tmp_path):
 def test_the_endings_of_folded_names_come_back_on_request(folded):
     assert tare("export", "--to", "folded-annotated", folded).stdout == FOLDED
     assert tare("export", "--to", "folded", folded).stdout == "main;hot 3\nmain;read 3\n"
+
+
+def test_xz_whole_joined_cut_and_corrupt(tmp_path):
+    def read(content, status=0):
+        return tare("export", "--to", "folded", write(tmp_path / "in", content), status=status)
+
+    lines = [f"main;f{number:04} {number * number + 1}\n" for number in range(3000)]
+    packed = lzma.compress("".join(lines).encode("utf-16"), preset=1)
+    assert read(packed).stdout == "".join(lines)
+    joined = read(lzma.compress(b"a;b 1\n") + bytes(4) + lzma.compress(b"a;b 2\n"))
+    assert (joined.stdout, joined.stderr) == ("a;b 3\n", "")
+    cut = read(packed[: len(packed) // 2])
+    assert "cut short" in cut.stderr and cut.stdout and "".join(lines).startswith(cut.stdout)
+    assert "its xz data is corrupt" in read(packed[:-40] + bytes(40), status=1).stderr
 
 
 def test_an_archive_is_named_for_what_it_is(folded, tmp_path_factory):

@@ -96,9 +96,12 @@ static bool lacks_room(const char *call)
 static bool is_on_disk(int fd)
 {
     struct stat status;
-    return kind != MEMORY && fd > STDERR_FILENO && fstat(fd, &status) == 0 &&
-           S_ISREG(status.st_mode) && (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY &&
-           fcntl(fd, F_GET_SEALS) != 0;
+    int saved = errno;
+    bool is_so = kind != MEMORY && fd > STDERR_FILENO && fstat(fd, &status) == 0 &&
+                 S_ISREG(status.st_mode) && (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY &&
+                 fcntl(fd, F_GET_SEALS) != 0;
+    errno = saved;
+    return is_so;
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses, readability-inconsistent-declaration-parameter-name)
