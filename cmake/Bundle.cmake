@@ -6,6 +6,7 @@
 # An RPATH, unlike a RUNPATH, goes before the user's LD_LIBRARY_PATH. But it also serves every
 # library that tare loads from the system, which is why the second folder is not on it.
 # libdebuginfod and libmariadb are left to the system, whose certificates and fixes of TLS they need.
+# So is libedit, since conda's ncurses cannot read the system's descriptions of terminals.
 target_compile_definitions(tare_base PRIVATE TARE_CARRIES_LIBRARIES)
 set_target_properties(tare PROPERTIES INSTALL_RPATH $ORIGIN/../lib/tare/linked)
 set(users tare)
@@ -25,7 +26,7 @@ set(copier ${CMAKE_CURRENT_LIST_DIR}/CopyLibraries.cmake)
 add_custom_command(
     OUTPUT ${licences}/README
     COMMAND ${CMAKE_COMMAND} -DPREFIX=${conda_libraries} "-DUSERS=${user_files}"
-            "-DOPTIONAL=microhttpd;capstone;edit" -DFOLDER=${CMAKE_LIBRARY_OUTPUT_DIRECTORY}
+            "-DOPTIONAL=microhttpd;capstone" -DFOLDER=${CMAKE_LIBRARY_OUTPUT_DIRECTORY}
             -DLICENCES=${licences} -DOBJDUMP=${CMAKE_OBJDUMP} -DSTRIP=${CMAKE_STRIP} -P ${copier}
     DEPENDS ${users} ${copier}
     VERBATIM)

@@ -72,11 +72,8 @@ static bool load_libedit(void)
 {
     /* Debian numbers the library 2, and most others 0. */
     void *library = library_open("libedit.so.2", NULL);
-    if (!library) {
-        /* The copy that tare may carry does not know where a system describes its terminals. */
-        setenv("TERMINFO_DIRS", "/etc/terminfo:/lib/terminfo:/usr/share/terminfo", false);
+    if (!library)
         library = library_open("libedit.so.0", NULL);
-    }
     return library && FIND(library, el_init) && FIND(library, el_set) && FIND(library, el_source) &&
            FIND(library, el_gets) && FIND(library, el_end) && FIND(library, history_init) &&
            FIND(library, history) && FIND(library, history_end);
