@@ -34,4 +34,4 @@ add_custom_target(tare-libraries ALL DEPENDS ${licences}/README)
 
 install(DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/linked
         ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/optional DESTINATION lib/tare)
-install(DIRECTORY ${licences} TYPE DOC)
+install(DIRECTORY ${licences} DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences)
