@@ -220,7 +220,7 @@ def test_throttling_by_an_ancestor(usage, work, perf_denial):
     assert held / 2 <= found["cgroup.cpu.throttled"] <= held
     assert f"{limited.name} allows 0.15 CPUs" in result.stderr
     if not perf_denial:
-        assert "report waits" in result.stderr and "mostly waited" not in result.stderr
+        assert "report waits" in result.stderr and "mostly off" not in result.stderr
         assert "allows 0.15 CPUs" in tare("report", "waits", profile).stderr
 
 

@@ -126,7 +126,8 @@ static void list_telling_functions(const struct callsites *callsites, uint32_t c
             wait = function;
             continue;
         }
-        if (strcmp(code_library_name(&callsites->code, function), "[kernel]") == 0)
+        const char *library = code_library_name(&callsites->code, function);
+        if (strcmp(library, "[kernel]") == 0 || starts_with(library, "libtare-"))
             continue;
         callee = function;
         leaf = leaf == ID_NONE ? function : leaf;

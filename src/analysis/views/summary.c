@@ -196,7 +196,7 @@ static struct error *suggest_off_cpu(const struct snapshot *snapshot, struct rep
     double cpu = (double)snapshot->stats[STAT_USER_NS] + (double)snapshot->stats[STAT_SYSTEM_NS];
     if (duration >= least_duration && cpu < (double)duration / 2)
         report_finding(report, (struct remark){.kind = REMARK_FOOTNOTE, .topic = "waited"},
-                       "The program mostly waited; tare record --off-cpu shows where.");
+                       "The program was mostly off the CPU; tare record --off-cpu shows why.");
     return NULL;
 }
 
