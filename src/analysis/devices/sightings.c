@@ -6,6 +6,7 @@
 #include "analysis/stack.h"
 #include "analysis/wall.h"
 #include "base/clock.h"
+#include "base/text.h"
 #include "base/text_stream.h"
 
 /* Without records of waits, a thread that has no sample for this long was off the CPU. A timer may
