@@ -37,6 +37,7 @@ def tare(installed, program_folder):
     prefix = program_folder / "instrumented"
     shutil.copytree(installed.parents[1], prefix, symlinks=True)
     shutil.copytree(INSTRUMENTED / "tare", prefix / "lib" / "tare", dirs_exist_ok=True)
+    assert b"__tsan_read" in (prefix / "lib" / "tare" / "libtare-heap.so").read_bytes()
     return prefix / "bin" / "tare"
 
 
