@@ -64,10 +64,20 @@ static void write_parts(const struct snapshot *snapshot, FILE *line)
                 format_duration((double)snapshot->stats[STAT_TIMERS_NS]).text);
 }
 
+static bool has_samples(const struct snapshot *snapshot)
+{
+    VECTOR_EACH (metric, &snapshot->metrics) {
+        if (metric->samples > 0)
+            return true;
+    }
+    return false;
+}
+
 void overhead_state(const struct snapshot *snapshot, enum remark_kind kind, struct report *report)
 {
     double overhead = (double)snapshot->stats[STAT_OVERHEAD_NS];
-    if (overhead == 0 && snapshot->stats[STAT_TASKS] == 0)
+    /* Samples are never free: their cost is unknown until the recording ends. */
+    if (overhead == 0 && (snapshot->stats[STAT_TASKS] == 0 || has_samples(snapshot)))
         return;
     AUTO_FREE char *text = NULL;
     FILE *line = text_stream_open(&text, NULL);

@@ -98,3 +98,9 @@ void source_file_free(struct source_file *file)
     free(file->bytes);
     vector_free(&file->lines);
 }
+
+bool source_file_is_at_hand(const char *path, const char *folder)
+{
+    AUTO_FREE char *located = locate(path, &(string_list){0}, folder);
+    return access(located, R_OK) == 0;
+}

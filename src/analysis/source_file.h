@@ -17,3 +17,6 @@ MUST_CHECK struct error *source_file_read(const char *path, const string_list *m
                                           const string_list *roots, const char *folder,
                                           struct source_file *file);
 void source_file_free(struct source_file *file);
+
+/* Whether source_file_read() would find it without maps. */
+bool source_file_is_at_hand(const char *path, const char *folder);

@@ -1,6 +1,7 @@
 #include "cli/hints.h"
 
 #include "analysis/resources.h"
+#include "analysis/source_file.h"
 #include "base/shell.h"
 
 /* The first function that matters and has a name that can be typed; SIZE_MAX if there is none. */
@@ -39,16 +40,24 @@ static void add_hint(struct hints *hints, const char *command)
                   hints->count++ ? "     " : "Next:", command, hints->profile);
 }
 
-static void hint_at_samples(struct hints *hints)
+/* Debug files give lines to libraries whose source is not installed. */
+static bool has_source(const struct table *table, size_t row, const char *folder)
+{
+    const struct cell *file = table_named_cell(table, row, "file");
+    return table_named_cell(table, row, "line")->type != CELL_NULL && file->type == CELL_TEXT &&
+           source_file_is_at_hand(file->text, folder);
+}
+
+/* `folder` is where the program ran, or NULL. */
+static void hint_at_samples(struct hints *hints, const char *folder)
 {
     const struct table *table = &hints->report->table;
     add_hint(hints, "report tree");
     size_t row = hottest_named_row(table);
     if (row != SIZE_MAX) {
         AUTO_FREE char *name = shell_quote(table_named_cell(table, row, "function")->text);
-        bool has_lines = table_named_cell(table, row, "line")->type != CELL_NULL;
         AUTO_FREE char *command =
-            mem_printf("report %s %s", has_lines ? "source" : "callers", name);
+            mem_printf("report %s %s", has_source(table, row, folder) ? "source" : "callers", name);
         add_hint(hints, command);
     }
     add_hint(hints, "export --to svg -o flame.svg");
@@ -81,7 +90,7 @@ void hints_for_devices(struct profile_paths paths, struct report *report)
         add_hint(&hints, *command);
 }
 
-struct error *hints_for_summary(const struct snapshot *snapshot, struct profile_paths paths,
+struct error *hints_for_summary(struct snapshot *snapshot, struct profile_paths paths,
                                 struct report *report)
 {
     AUTO_FREE char *profile = typed_path(paths.items[0]);
@@ -95,7 +104,9 @@ struct error *hints_for_summary(const struct snapshot *snapshot, struct profile_
                       is_temporary ? " && tare symbolize" : "");
     }
     struct hints hints = {report, profile, 0};
+    const char *folder;
+    TRY(snapshot_metadata(snapshot, "cwd", &folder));
     if (table_rows(&report->table) > 0)
-        hint_at_samples(&hints);
+        hint_at_samples(&hints, folder);
     return hint_at_views(snapshot, &hints);
 }

@@ -5,6 +5,6 @@
 #include "cli/inputs.h"
 
 /* `paths` has one item. */
-MUST_CHECK struct error *hints_for_summary(const struct snapshot *snapshot,
-                                           struct profile_paths paths, struct report *report);
+MUST_CHECK struct error *hints_for_summary(struct snapshot *snapshot, struct profile_paths paths,
+                                           struct report *report);
 void hints_for_devices(struct profile_paths paths, struct report *report);

@@ -185,10 +185,29 @@ def test_summary(work):
         "IPC 2.50 Branch miss rate 2.50%",
         "100.0% 100.0% 400 hot<int> app hot.cc:7",
         "Margin of error: 4.9 points",
-        f"tare report source 'hot<int>' '{work}/my run.tare'",
+        f"tare report callers 'hot<int>' '{work}/my run.tare'",
     ]:
         assert part in text
     assert result.stderr == ""
+
+
+@pytest.mark.parametrize(("file", "view"), [("hot.c", "source"), ("sysdeps/strcmp.S", "callers")])
+def test_the_summary_suggests_source_only_where_it_is_at_hand(work, file, view):
+    (work / "project").mkdir()
+    (work / "project" / "hot.c").write_text("spin();\n")
+    made = MadeProfile().add(["main", frame(("hot", file, 1))])
+    made.metadata["cwd"] = str(work / "project")
+    profile = made.write(work / "p.tare")
+    assert f"tare report {view} hot {profile}" in tare("report", profile).stdout
+    assert tare("report", view, "hot", profile).stderr == ""
+
+
+def test_samples_whose_cost_is_not_yet_known_are_not_said_to_be_free(work):
+    made = MadeProfile().add("main hot")
+    made.stats = {"user_ns": 1_000_000_000, "tasks": 1}
+    text = tare("report", made.write(work / "p.tare")).stdout
+    assert "CPU time" in text
+    assert "Overhead" not in text
 
 
 def test_ratios_per_function_need_enough_samples(work):
