@@ -22,25 +22,42 @@ static ssize_t write_out(void *context, const char *bytes, size_t size)
     return replacement->failure ? 0 : (ssize_t)size;
 }
 
-static bool open_file(struct replacement *replacement)
+/* The descriptor of standard output or error if it leads to this regular file, or else -1.
+ * Replacing that file would lose what others write to it. */
+static int standard_stream_to(const struct stat *file)
+{
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO && S_ISREG(file->st_mode); fd++) {
+        struct stat status;
+        if (fstat(fd, &status) == 0 && status.st_dev == file->st_dev &&
+            status.st_ino == file->st_ino)
+            return fd;
+    }
+    return -1;
+}
+
+static bool open_file(struct replacement *replacement, int standard_fd)
 {
     if (!replacement->is_direct)
         return file_draft_open(&replacement->draft, replacement->path);
-    replacement->draft.fd = open(replacement->path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+    replacement->draft.fd = standard_fd >= 0
+                                ? fcntl(standard_fd, F_DUPFD_CLOEXEC, 0)
+                                : open(replacement->path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
     return replacement->draft.fd >= 0;
 }
 
 struct error *replacement_open(const char *path, struct replacement *replacement)
 {
     struct stat status;
-    bool exists = stat(path, &status) == 0, is_direct = exists && !S_ISREG(status.st_mode);
-    bool has_loop = !exists && errno == ELOOP;
+    bool exists = stat(path, &status) == 0, has_loop = !exists && errno == ELOOP;
+    int standard_fd = exists ? standard_stream_to(&status) : -1;
+    bool is_direct = exists && (!S_ISREG(status.st_mode) || standard_fd >= 0);
     *replacement = (struct replacement){
         .path = is_direct ? mem_strdup(path) : path_follow_links(path),
         .draft = {.fd = -1},
         .is_direct = is_direct,
     };
-    if (((exists || has_loop) && access(path, W_OK) != 0) || !open_file(replacement))
+    bool is_barred = (exists || has_loop) && standard_fd < 0 && access(path, W_OK) != 0;
+    if (is_barred || !open_file(replacement, standard_fd))
         return error_errno(errno, "cannot write %s", path);
     if (exists && !is_direct)
         fchmod(replacement->draft.fd, status.st_mode & 0777);

@@ -10,7 +10,7 @@ struct replacement {
     FILE *stream;
     char *path;
     struct file_draft draft;
-    bool is_direct; /* the path is a device or a pipe, which is written in place */
+    bool is_direct; /* a device, a pipe or a standard stream, which is written in place */
     int failure;    /* the errno of the first write that was lost */
 };
 

@@ -367,3 +367,20 @@ def test_no_message_lands_in_a_file_when_standard_streams_are_closed(stock, tmp_
     assert_sound(tmp_path / "out.tare")
     result = run("sh", "-c", f"{TARE} report a.tare >&-", cwd=stock, status=1)
     assert "cannot write to standard output" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "written"),
+    [
+        ("export --to folded -o /dev/stderr a.tare", "main;part0;leaf0 1\n"),
+        ("record --quiet --sampler timer -o out --stats /dev/stderr -- true", "lost_events 0\n"),
+        ("record --quiet --sampler timer -o out --stats /dev/stdout -- true", "lost_events 0\n"),
+    ],
+)
+def test_a_log_that_a_standard_stream_goes_to_is_not_replaced(stock, tmp_path, line, written):
+    shutil.copy(stock / "a.tare", tmp_path)
+    stream = 1 if "stdout" in line else 2
+    script = f"exec {stream}>log; echo before >&{stream}; {TARE} {line}; echo after >&{stream}"
+    run("sh", "-c", script, cwd=tmp_path)
+    log = (tmp_path / "log").read_text()
+    assert log.startswith("before\n") and log.endswith("after\n") and written in log
