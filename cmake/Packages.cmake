@@ -1,6 +1,6 @@
 # What an installation holds beside the programs, and the packages that scripts/package makes of it.
-install(FILES README.md LICENSE TYPE DOC)
-install(DIRECTORY docs TYPE DOC)
+install(FILES README.md CONTRIBUTING.md LICENSE TYPE DOC)
+install(DIRECTORY docs TYPE DOC PATTERN generate EXCLUDE)
 install(DIRECTORY examples TYPE DOC FILES_MATCHING PATTERN *.c)
 install(FILES cmake/libiberty-licence DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences/libiberty
         RENAME LICENSE)
