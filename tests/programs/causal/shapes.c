@@ -3,6 +3,7 @@
 #include "work.h"
 
 #include <arpa/inet.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -61,13 +62,15 @@ static void check(bool holds, const char *what)
     exit(1);
 }
 
+static bool has_alarms; /* which alone may interrupt a call */
+
 static bool goes_on(void)
 {
     if (units_left >= 0)
         return units_left-- > 0;
     int ready = poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, 0);
-    check(ready >= 0, "poll");
-    return ready == 0;
+    check(ready >= 0 || (has_alarms && errno == EINTR), "poll");
+    return ready <= 0;
 }
 
 FRAME void unit_done(void)
@@ -282,6 +285,7 @@ static void serial_with_alarms(void (*handler)(int), long interval_us)
     pthread_sigmask(SIG_BLOCK, &alarms, NULL);
     pthread_create(&thread, NULL, work_aside, NULL);
     pthread_sigmask(SIG_UNBLOCK, &alarms, NULL);
+    has_alarms = true;
     signal(SIGALRM, handler);
     if (!sigsetjmp(landing, 1))
         setitimer(ITIMER_REAL, &(struct itimerval){{0, interval_us}, {0, interval_us}}, NULL);
