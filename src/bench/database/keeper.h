@@ -17,8 +17,8 @@ struct keeper_wish {
  * server that is down it only warns. */
 MUST_CHECK struct error *keeper_open(const struct keeper_wish *wish, struct keeper **keeper);
 
-/* An app's files are read at its first run, which is after any command that builds it. Apps and series are
- * known by their addresses. */
+/* An app's files are read at its first run, which is after any command that builds it. Apps and
+ * series are known by their addresses. */
 void keeper_add(struct keeper *keeper, const struct bench_series *series,
                 const struct bench_run *run);
 

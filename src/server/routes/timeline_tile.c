@@ -2,8 +2,8 @@
 #include "server/routes/timeline.h"
 
 #include "analysis/timeline/tile.h"
-#include "store/value.h"
 #include "server/report_json.h"
+#include "store/value.h"
 
 #include <inttypes.h>
 
