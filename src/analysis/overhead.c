@@ -23,6 +23,8 @@ static const char *const consequences[OVERHEAD_PARTS] = {
     [OVERHEAD_MARKERS] = "code with many short stages looks slower than it is; time larger pieces",
     [OVERHEAD_DEVICE_EVENTS] = "code with many short calls of a runtime looks slower than it is; "
                                "--devices=KIND,... records fewer",
+    [OVERHEAD_BREAKPOINTS] = "the function of --progress looks slower than it is; name one that is "
+                             "called less often",
     [OVERHEAD_CROWDING] = "waits and durations are too long; a spare CPU helps",
 };
 

@@ -52,13 +52,15 @@ void advice_on_breakpoints(struct lab *lab)
                          target->name, strerror(target->failure));
     }
     double cpu_ns = (double)annex_time(&lab->annex, 0, WIRE_WORKING);
-    double share = cpu_ns > 0 ? visits * (double)lab->breakpoint_cost_ns / cpu_ns : 0;
+    double cost_ns = LEAST(visits * (double)lab->breakpoint_cost_ns, cpu_ns);
+    double share = cpu_ns > 0 ? cost_ns / cpu_ns : 0;
+    logbook_add_breakpoints(&lab->logbook, (int64_t)visits, (int64_t)cost_ns);
     if (share > MOST_BREAKPOINT_SHARE)
         logbook_note(&lab->logbook, "causal-counting", false,
                      "Counting progress cost about %s of the program's CPU time (%s a visit), "
                      "which makes gains look smaller. Name a function that is called less often, "
                      "or use TARE_PROGRESS.",
-                     format_percent(100 * LEAST(share, 1.0)).text,
+                     format_percent(100 * share).text,
                      format_duration((double)lab->breakpoint_cost_ns).text);
 }
 

@@ -1,5 +1,7 @@
 #include "causal/logbook.h"
 
+#include "store/overhead.h"
+
 #include <string.h>
 
 static void forget_entries(struct logbook *logbook)
@@ -83,6 +85,14 @@ void logbook_note(struct logbook *logbook, const char *topic, bool is_urgent, co
     pthread_mutex_unlock(&logbook->lock);
 }
 
+void logbook_add_breakpoints(struct logbook *logbook, int64_t visits, int64_t ns)
+{
+    pthread_mutex_lock(&logbook->lock);
+    logbook->breakpoints += visits;
+    logbook->breakpoints_ns += ns;
+    pthread_mutex_unlock(&logbook->lock);
+}
+
 void logbook_flush(struct logbook *logbook, struct catalog *catalog)
 {
     pthread_mutex_lock(&logbook->lock);
@@ -101,6 +111,9 @@ void logbook_flush(struct logbook *logbook, struct catalog *catalog)
         if (note->is_urgent)
             logbook->options->record.tell(note->text);
     }
+    catalog_count(catalog, STAT_BREAKPOINTS, logbook->breakpoints);
+    overhead_charge(catalog, OVERHEAD_BREAKPOINTS, logbook->breakpoints_ns);
+    logbook->breakpoints = logbook->breakpoints_ns = 0;
     forget_entries(logbook);
     pthread_mutex_unlock(&logbook->lock);
 }

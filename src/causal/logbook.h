@@ -18,6 +18,7 @@ struct logbook {
     const struct causal_options *options;
     struct causal_run_row run;
     int64_t experiment_count;
+    int64_t breakpoints, breakpoints_ns; /* visits and their cost, since the last flush */
     VECTOR(struct causal_experiment_row) experiments;
     VECTOR(struct causal_candidate_row) candidates;
     VECTOR(struct logbook_note) notes;
@@ -29,6 +30,7 @@ void logbook_free(struct logbook *logbook);
 void logbook_add_experiment(struct logbook *logbook, const struct field *field,
                             const struct plan *plan, const struct outcome *outcome);
 void logbook_put_candidates(struct logbook *logbook, const struct field *field);
+void logbook_add_breakpoints(struct logbook *logbook, int64_t visits, int64_t ns);
 void logbook_note(struct logbook *logbook, const char *topic, bool is_urgent, const char *format,
                   ...) __attribute__((format(printf, 4, 5)));
 

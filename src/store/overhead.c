@@ -11,6 +11,7 @@ const struct overhead_kind overhead_kinds[OVERHEAD_PARTS] = {
     [OVERHEAD_MARKERS] = {"markers", STAT_MARKERS, STAT_OVERHEAD_MARKERS_NS},
     [OVERHEAD_DEVICE_EVENTS] = {"device events", STAT_DEVICE_EVENTS,
                                 STAT_OVERHEAD_DEVICE_EVENTS_NS},
+    [OVERHEAD_BREAKPOINTS] = {"counting progress", STAT_BREAKPOINTS, STAT_OVERHEAD_BREAKPOINTS_NS},
     [OVERHEAD_CROWDING] = {"sharing CPUs with tare", STAT_COUNT, STAT_OVERHEAD_CROWDING_NS},
 };
 

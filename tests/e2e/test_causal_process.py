@@ -103,6 +103,9 @@ def test_no_call_is_interrupted_and_costly_counting_is_told(recorder, program):
     options = ["--progress", "unit_done", "-F", "20000"]
     experiment(recorder, shapes(program), "calls", options=options, least_rounds=3)
     assert "Counting progress cost" in notes(recorder.profile)["causal-counting"]
+    stats = dict(rows(recorder.profile, "SELECT name, value FROM stats"))
+    # No trap is taken in less than 50 ns.
+    assert 0 < 50 * stats["breakpoints"] < stats["overhead_breakpoints_ns"] < stats["overhead_ns"]
 
 
 def test_delay_and_duration_bound_the_experiments(recorder, program):
