@@ -40,7 +40,8 @@ static uint32_t child_of(struct children *children, struct call_tree *tree, uint
 {
     uint32_t next = (uint32_t)call_tree_count(tree);
     uint32_t identity = children->identities ? children->identities[function] : function;
-    uint32_t *listed = parent == ID_NONE ? NULL : place_in_list(children, parent, identity);
+    uint32_t *listed =
+        parent < children->families.count ? place_in_list(children, parent, identity) : NULL;
     if (listed) {
         if (*listed != ID_NONE)
             return *listed;

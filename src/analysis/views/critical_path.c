@@ -70,7 +70,7 @@ static void add_sums(const struct job_graph *graph, const part_totals *totals, i
         {"kind", COLUMN_PLAIN, NULL},         {"name", COLUMN_NAME, NULL},
     };
     table_add_columns(table, columns, COUNT_OF(columns));
-    for (size_t i = 0; i < shown; i++) {
+    for (size_t i = 0; i < LEAST(shown, totals->count); i++) {
         const struct part_total *total = &totals->items[i];
         table_share(table, total->ns, whole);
         table_integer(table, total->ns);
