@@ -73,6 +73,8 @@ def compare(
         "`--heap`": [*RECORD, "--heap", "--"],
         "`--heap=all`": [*RECORD, "--heap=all", "--"],
     }
+    if "python" in command[0]:  # heaptrack has no Python frames
+        profilers["`--heap=all --no-python`"] = [*RECORD, "--heap=all", "--no-python", "--"]
     if shutil.which("heaptrack"):
         heaptrack = ["heaptrack", "-o", "out/heaptrack"]
         if measure(heaptrack, command, folder):

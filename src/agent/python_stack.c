@@ -44,19 +44,37 @@ _Static_assert(sizeof(struct wire_python_place) + PYTHON_NAME_BYTES + PYTHON_FIL
                    WIRE_RECORD_LIMIT,
                "a place fits in one record");
 
-static const uint8_t *view(void *context, uint64_t address, size_t size)
+/* Two pages of one stack that shared a single slot would be probed again for every stack. */
+static uint64_t *slots_of(struct workspace *workspace, uint64_t page)
 {
-    struct workspace *workspace = context;
-    uint64_t last = address + size - 1;
+    return &workspace->readable[2 * hash_slot(page, READABLE_PAGES / 2)];
+}
+
+static __attribute__((noinline)) const uint8_t *view_slowly(struct workspace *workspace,
+                                                            uint64_t address, uint64_t last)
+{
     if (address < SMALLEST_PAGE || last < address)
         return NULL;
     for (uint64_t page = address / SMALLEST_PAGE; page <= last / SMALLEST_PAGE; page++) {
-        uint64_t *known = &workspace->readable[hash_slot(page, READABLE_PAGES)];
-        if (*known != page && !probe_page(page))
+        uint64_t *known = slots_of(workspace, page);
+        if (known[0] == page || known[1] == page)
+            continue;
+        if (!probe_page(page))
             return NULL;
-        *known = page;
+        known[1] = known[0];
+        known[0] = page;
     }
     return (const uint8_t *)address;
+}
+
+static const uint8_t *view(void *context, uint64_t address, size_t size)
+{
+    uint64_t last = address + size - 1, page = address / SMALLEST_PAGE;
+    const uint64_t *known = slots_of(context, page);
+    bool is_known = (known[0] == page) | (known[1] == page);
+    if (is_known && page != 0 && last >= address && last / SMALLEST_PAGE == page)
+        return (const uint8_t *)address;
+    return view_slowly(context, address, last);
 }
 
 static struct workspace *prepare(struct python_weaver *weaver)

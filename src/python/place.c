@@ -2,6 +2,9 @@
 
 #include "python/lines.h"
 
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+#define SCRAMBLER UINT64_C(0xd6e8feb86659fd93)
+
 enum {
     LARGEST_TABLE = 64 << 20,
     /* Above the kind of a text, which is the bytes of a character. */
@@ -21,21 +24,36 @@ struct text {
 
 static uint64_t mix(uint64_t hash, uint64_t word)
 {
-    hash = (hash ^ word) * UINT64_C(0xd6e8feb86659fd93);
-    hash = (hash ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15);
+    hash = (hash ^ word) * SCRAMBLER;
+    hash = (hash ^ hash >> 32) * GOLDEN_RATIO;
     return hash ^ hash >> 29;
 }
 
-/* A sum, so that no word waits for the one before. */
+/* One multiplication for two words, whose place in a span counts too. */
+static uint64_t fold_pair(const uint8_t *first, const uint8_t *second, size_t at)
+{
+    uint64_t key = (at + 1) * GOLDEN_RATIO;
+    __extension__ unsigned __int128 product = python_word(first) ^ key;
+    product *= python_word(second) ^ SCRAMBLER;
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+/* A sum, so that no word waits for the one before. The last pair may overlap the others. */
 static uint64_t mix_span(uint64_t hash, struct span span)
 {
-    uint64_t sum = span.size, rest = 0;
+    const size_t word = sizeof(uint64_t);
+    uint64_t sum = 0;
+    if (span.size < word) {
+        for (size_t at = 0; at < span.size; at++)
+            sum = sum << 8 | span.bytes[at];
+        return mix(hash + span.size * GOLDEN_RATIO, sum);
+    }
     size_t at = 0;
-    for (; span.size - at >= sizeof rest; at += sizeof rest)
-        sum += mix((at + 1) * UINT64_C(0x9e3779b97f4a7c15), python_word(span.bytes + at));
-    for (; at < span.size; at++)
-        rest = rest << 8 | span.bytes[at];
-    return mix(mix(hash, sum), rest);
+    for (; span.size - at > 2 * word; at += 2 * word)
+        sum += fold_pair(span.bytes + at, span.bytes + at + word, at);
+    size_t last = span.size - word;
+    sum += fold_pair(span.bytes + (at < last ? at : last), span.bytes + last, at);
+    return mix(hash + span.size * GOLDEN_RATIO, sum);
 }
 
 static uint64_t code_word(const struct python_reader *reader, const struct python_frame *frame,

@@ -135,7 +135,8 @@ def test_counters_and_unfinished_slices_last_until_the_end(tmp_path, serve):
     assert (unfinished.name, unfinished.start, unfinished.length) == ("open", 60_000, 40_000)
 
 
-def test_requests_get_rows_and_running_sums_become_rates(tmp_path, serve):
+@pytest.mark.parametrize("ids", [(0, 1), (1, 0)], ids=["in order", "out of order"])
+def test_requests_get_rows_and_running_sums_become_rates(tmp_path, serve, ids):
     profile = MadeProfile().write(
         tmp_path / "p.tare",
         "INSERT INTO lane (id, source_id, kind) VALUES (0, 0, 'request'), (1, 0, 'counter')",
@@ -144,7 +145,8 @@ def test_requests_get_rows_and_running_sums_become_rates(tmp_path, serve):
             f"INSERT INTO span (lane_id, ts, dur, depth) VALUES (0, {START + ts}, {dur}, 0)"
             for ts, dur in [(10, 20), (0, 50), (40, 30)]
         ),
-        f"INSERT INTO reading VALUES (0, 1, {START + 1000}, 100), (1, 1, {START + 9000}, 300)",
+        f"INSERT INTO reading VALUES ({ids[0]}, 1, {START + 1000}, 100)",
+        f"INSERT INTO reading VALUES ({ids[1]}, 1, {START + 9000}, 300)",
     )
     server = serve(profile)
     assert [(item.row, item.start) for item in tile(server, "l0")] == [(0, 10), (0, 40), (1, 0)]

@@ -21,17 +21,20 @@ struct owner {
 
 typedef VECTOR(struct owner) owner_list;
 
+struct reading {
+    bool exists;
+    int64_t time;
+    double value;
+};
+
 struct build {
     sqlite3 *profile;
     struct tree_writer *writer;
     int64_t start_ts;
     owner_list lanes, threads, devices;
     struct map spans_by_name, state_rows, row_ends;
-    struct {
-        const struct owner *lane;
-        int64_t time;
-        double value;
-    } held; /* the last reading */
+    VECTOR(struct reading) last_readings; /* by lane */
+    bool has_unordered_readings;
 };
 
 static void build_free(struct build *build)
@@ -40,6 +43,7 @@ static void build_free(struct build *build)
     vector_free(&build->lanes);
     vector_free(&build->threads);
     vector_free(&build->devices);
+    vector_free(&build->last_readings);
     map_free(&build->spans_by_name);
     map_free(&build->state_rows);
     map_free(&build->row_ends);
@@ -186,9 +190,9 @@ static struct error *take_link(void *context, sqlite3_value **row)
     return tree_writer_add(build->writer, series_key(kind, 0, 0), &item);
 }
 
-static struct error *add_level(struct build *build, int64_t start, int64_t end, double value)
+static struct error *add_level(struct build *build, uint32_t lane_id, int64_t start, int64_t end,
+                               double value)
 {
-    uint32_t lane_id = (uint32_t)(build->held.lane - build->lanes.items);
     struct zoom_item item = {start, GREATEST(start, end), .count = 1, .low = value, .high = value};
     if (!isfinite(value))
         return NULL;
@@ -196,49 +200,72 @@ static struct error *add_level(struct build *build, int64_t start, int64_t end, 
 }
 
 /* What a running sum gained, per second of the time in which it can have done so. */
-static struct error *add_rate(struct build *build, int64_t time, double value)
+static struct error *add_rate(struct build *build, uint32_t lane_id, struct reading next)
 {
-    int64_t blur = zoom_clamp(build->held.lane->blur), start = build->held.time;
-    start = blur > 0 ? GREATEST(start, time - blur) : start;
-    if (start >= time)
+    struct reading *last = &build->last_readings.items[lane_id];
+    int64_t blur = zoom_clamp(build->lanes.items[lane_id].blur);
+    int64_t start = blur > 0 ? GREATEST(last->time, next.time - blur) : last->time;
+    if (start >= next.time)
         return NULL;
-    double rate = (value - build->held.value) * (double)SECOND / (double)(time - start);
-    build->held.time = time;
-    build->held.value = value;
-    return add_level(build, start, time, rate);
+    double rate = (next.value - last->value) * (double)SECOND / (double)(next.time - start);
+    *last = next;
+    return add_level(build, lane_id, start, next.time, rate);
 }
 
-static struct error *end_readings(struct build *build)
-{
-    const struct owner *lane = build->held.lane;
-    if (!lane || lane->blur != NO_NUMBER)
-        return NULL;
-    return add_level(build, build->held.time, lane->end, build->held.value);
-}
+enum reading_column { READING_LANE, READING_TIME, READING_VALUE };
 
-/* In order of lane and time. */
+/* Those of each lane come in order of time. */
 static struct error *take_reading(void *context, sqlite3_value **row)
 {
-    enum { LANE, TIME, VALUE };
     struct build *build = context;
-    const struct owner *lane = owner_at(&build->lanes, number(row, LANE));
+    const struct owner *lane = owner_at(&build->lanes, number(row, READING_LANE));
     if (!lane)
         return NULL;
-    int64_t time = time_of(lane, number(row, TIME));
-    double value = sqlite3_value_double(row[VALUE]);
-    bool is_first = lane != build->held.lane;
-    if (is_first) {
-        TRY(end_readings(build));
-        build->held.lane = lane;
-        build->held.time = 0;
-        build->held.value = 0;
-    }
+    uint32_t lane_id = (uint32_t)(lane - build->lanes.items);
+    struct reading next = {true, time_of(lane, number(row, READING_TIME)),
+                           sqlite3_value_double(row[READING_VALUE])};
     if (lane->blur != NO_NUMBER)
-        return add_rate(build, time, value);
-    if (!is_first)
-        TRY(add_level(build, build->held.time, time, build->held.value));
-    build->held.time = time;
-    build->held.value = value;
+        return add_rate(build, lane_id, next);
+    struct reading last = build->last_readings.items[lane_id];
+    build->last_readings.items[lane_id] = next;
+    return last.exists ? add_level(build, lane_id, last.time, next.time, last.value) : NULL;
+}
+
+static struct error *check_reading_order(void *context, sqlite3_value **row)
+{
+    struct build *build = context;
+    if (!owner_at(&build->lanes, number(row, READING_LANE)))
+        return NULL;
+    struct reading *last = &build->last_readings.items[number(row, READING_LANE)];
+    int64_t ts = number(row, READING_TIME);
+    build->has_unordered_readings |= last->exists && ts < last->time;
+    *last = (struct reading){.exists = true, .time = ts};
+    return NULL;
+}
+
+static void forget_readings(struct build *build)
+{
+    vector_resize(&build->last_readings, build->lanes.count);
+    VECTOR_EACH (last, &build->last_readings)
+        *last = (struct reading){0};
+}
+
+/* They are nearly always stored in order, and a look at that takes a tenth of the time of a sort.
+ */
+static struct error *add_readings(struct build *build)
+{
+    forget_readings(build);
+    TRY(sql_visit(build->profile, derive_zoom_readings_sql, check_reading_order, build));
+    forget_readings(build);
+    const char *query =
+        build->has_unordered_readings ? derive_zoom_sorted_readings_sql : derive_zoom_readings_sql;
+    TRY(sql_visit(build->profile, query, take_reading, build));
+    for (uint32_t lane_id = 0; lane_id < build->lanes.count; lane_id++) {
+        const struct owner *lane = &build->lanes.items[lane_id];
+        const struct reading *last = &build->last_readings.items[lane_id];
+        if (last->exists && lane->blur == NO_NUMBER)
+            TRY(add_level(build, lane_id, last->time, lane->end, last->value));
+    }
     return NULL;
 }
 
@@ -289,8 +316,7 @@ struct error *zoom_build(sqlite3 *profile, sqlite3 *store)
     TRY(sql_visit(profile, derive_zoom_samples_sql, take_sample, &build));
     TRY(sql_visit(profile, derive_zoom_bands_sql, take_band, &build));
     TRY(sql_visit(profile, derive_zoom_links_sql, take_link, &build));
-    TRY(sql_visit(profile, derive_zoom_readings_sql, take_reading, &build));
-    TRY(end_readings(&build));
+    TRY(add_readings(&build));
     TRY(tree_writer_finish(build.writer));
     TRY(write_names(&build, store));
     return write_stamp(&build, store);
