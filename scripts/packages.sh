@@ -128,3 +128,12 @@ build_tool() {
         echo "$2"
     fi
 }
+
+# The distribution's Python has the packages of the tests, which another on the PATH may lack.
+test_python() {
+    if /usr/bin/python3 -c 'import pytest' 2>/dev/null; then
+        echo /usr/bin/python3
+    else
+        echo python3
+    fi
+}

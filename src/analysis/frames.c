@@ -2,15 +2,6 @@
 
 #include "base/text.h"
 
-bool starts_with_any(const char *name, const char *const *prefixes)
-{
-    for (; *prefixes; prefixes++) {
-        if (starts_with(name, *prefixes))
-            return true;
-    }
-    return false;
-}
-
 bool frames_is_wrapper(const struct code *code, uint32_t function)
 {
     static const char *const prefixes[] = {

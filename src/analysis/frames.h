@@ -8,6 +8,3 @@
 bool frames_is_wrapper(const struct code *code, uint32_t function);
 /* Where libc calls a thread's or a process's first function. */
 bool frames_is_start(const struct code *code, uint32_t function);
-
-/* NULL ends the prefixes. */
-bool starts_with_any(const char *name, const char *const *prefixes);

@@ -35,15 +35,9 @@ const struct location *stack_own_location(const struct callsites *callsites, uin
 char *stack_text(const struct callsites *callsites, uint32_t callsite)
 {
     AUTO_VECTOR VECTOR(const char *) names = {0};
-    size_t size = 1;
-    STACK_EACH (at, callsites, callsite) {
+    STACK_EACH (at, callsites, callsite)
         vector_push(&names, code_function_name(&callsites->code, at.location->function));
-        size += strlen(vector_last(&names)) + 1;
-    }
-    char *text = mem_alloc(size, 1), *end = text;
-    for (size_t i = names.count; i-- > 0;)
-        end = stpcpy(stpcpy(end, names.items[i]), i > 0 ? ";" : "");
-    return text;
+    return mem_join_backwards(names.items, names.count, ";");
 }
 
 char *location_label(const struct code *code, const struct location *location)

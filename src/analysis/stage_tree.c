@@ -111,11 +111,5 @@ char *stage_path(const stage_tree *tree, uint32_t stage, const char *leaf)
         vector_push(&names, tree->items[stage].name);
     if (stage != ID_NONE)
         vector_push(&names, "...");
-    size_t size = 1;
-    VECTOR_EACH (name, &names)
-        size += strlen(*name) + 1;
-    char *path = mem_alloc(size, 1), *end = path;
-    for (size_t i = names.count; i-- > 0;)
-        end = stpcpy(stpcpy(end, names.items[i]), i > 0 ? "/" : "");
-    return path;
+    return mem_join_backwards(names.items, names.count, "/");
 }

@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static void *checked(void *memory)
+void *mem_checked(void *memory)
 {
     if (!memory)
         mem_exhausted();
@@ -16,12 +16,12 @@ static void *checked(void *memory)
 
 void *mem_alloc(size_t count, size_t size)
 {
-    return checked(calloc(count ? count : 1, size ? size : 1));
+    return mem_checked(calloc(count ? count : 1, size ? size : 1));
 }
 
 void *mem_resize(void *memory, size_t count, size_t size)
 {
-    return checked(reallocarray(memory, count ? count : 1, size ? size : 1));
+    return mem_checked(reallocarray(memory, count ? count : 1, size ? size : 1));
 }
 
 /* It takes in the pages at both ends: a mapping that is split could no longer be moved to grow. */
@@ -38,18 +38,29 @@ void *mem_dense(void *memory)
 
 char *mem_strdup(const char *text)
 {
-    return checked(strdup(text));
+    return mem_checked(strdup(text));
 }
 
 char *mem_vprintf(const char *format, va_list arguments)
 {
     char *text = NULL;
-    return checked(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+    return mem_checked(vasprintf(&text, format, arguments) < 0 ? NULL : text);
 }
 
 char *mem_printf(const char *format, ...)
 {
     return FORMAT_ARGUMENTS(format);
+}
+
+char *mem_join_backwards(const char *const *names, size_t count, const char *joint)
+{
+    size_t size = 1;
+    for (size_t i = 0; i < count; i++)
+        size += strlen(names[i]) + strlen(joint);
+    char *text = mem_alloc(size, 1), *end = text;
+    for (size_t i = count; i-- > 0;)
+        end = stpcpy(stpcpy(end, names[i]), i > 0 ? joint : "");
+    return text;
 }
 
 void cleanup_descriptor(const int *fd)

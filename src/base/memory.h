@@ -32,6 +32,11 @@ char *mem_strdup(const char *text) __attribute__((returns_nonnull));
 char *mem_printf(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 char *mem_vprintf(const char *format, va_list arguments)
     __attribute__((format(printf, 1, 0), returns_nonnull));
+/* The last name first, with `joint` between them: a path from names that run from its leaf up. */
+char *mem_join_backwards(const char *const *names, size_t count, const char *joint)
+    __attribute__((returns_nonnull));
+/* For what another allocator gave: NULL ends tare, as for these. */
+void *mem_checked(void *memory) __attribute__((returns_nonnull));
 _Noreturn void mem_exhausted(void);
 
 /* In a function whose variable arguments follow `format`: their text, which the caller frees. */

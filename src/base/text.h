@@ -10,6 +10,16 @@ static inline bool starts_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
+/* NULL ends the starts. */
+static inline bool starts_with_any(const char *text, const char *const *starts)
+{
+    for (; *starts; starts++) {
+        if (starts_with(text, *starts))
+            return true;
+    }
+    return false;
+}
+
 static inline bool starts_with_caseless(const char *text, const char *start)
 {
     return strncasecmp(text, start, strlen(start)) == 0;

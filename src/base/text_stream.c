@@ -11,9 +11,7 @@ struct text_stream {
 static ssize_t append(void *context, const char *bytes, size_t size)
 {
     struct text_stream *stream = context;
-    vector_reserve(&stream->bytes, stream->bytes.count + size + 1);
-    memcpy(stream->bytes.items + stream->bytes.count, bytes, size);
-    stream->bytes.count += size;
+    vector_append(&stream->bytes, bytes, size);
     return (ssize_t)size;
 }
 

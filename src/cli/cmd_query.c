@@ -40,9 +40,7 @@ static struct error *read_script(char **script)
                              SCRIPT_LIMIT);
         if (memchr(line.text, '\0', line.size))
             return error_new("standard input is binary, not SQL");
-        vector_resize(&text, text.count + line.size);
-        if (line.size > 0)
-            memcpy(text.items + text.count - line.size, line.text, line.size);
+        vector_append(&text, line.text, line.size);
         vector_push(&text, '\n');
     }
     TRY(TAKE(input.error));

@@ -103,12 +103,6 @@ void proto_put_nonzero(struct proto_writer *writer, uint32_t number, uint64_t va
         proto_put_number(writer, number, value);
 }
 
-void proto_put_fixed64(struct proto_writer *writer, uint32_t number, uint64_t value)
-{
-    put_tag(writer, number, PROTO_FIXED64);
-    vector_append(writer, &value, sizeof value);
-}
-
 void proto_put_double(struct proto_writer *writer, uint32_t number, double value)
 {
     put_tag(writer, number, PROTO_FIXED64);

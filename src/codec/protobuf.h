@@ -138,7 +138,6 @@ struct proto_writer {
 void proto_put_number(struct proto_writer *writer, uint32_t number, uint64_t value);
 /* Leaves a 0 out, which most readers take as the same. */
 void proto_put_nonzero(struct proto_writer *writer, uint32_t number, uint64_t value);
-void proto_put_fixed64(struct proto_writer *writer, uint32_t number, uint64_t value);
 void proto_put_double(struct proto_writer *writer, uint32_t number, double value);
 void proto_put_bytes(struct proto_writer *writer, uint32_t number, const void *bytes, size_t size);
 /* Leaves NULL out. */

@@ -112,8 +112,9 @@ struct error *importer_for(struct input *input, const struct importer **importer
         return error_new("cannot read %s: it is a file of heaptrack; tare reads the stacks that "
                          "heaptrack_print --print-flamegraph FILE writes from it",
                          input->name);
-    if (wrapping_of(input))
-        return error_new("cannot read %s: %s", input->name, wrapping_of(input));
+    const char *wrapping = wrapping_of(input);
+    if (wrapping)
+        return error_new("cannot read %s: %s", input->name, wrapping);
     if (input->at == input->end)
         return error_new("%s is not a tare profile: it is %s", input->name,
                          input->is_cut_short ? "cut short" : "empty");

@@ -43,16 +43,16 @@ static uint64_t mix_span(uint64_t hash, struct span span)
 {
     const size_t word = sizeof(uint64_t);
     uint64_t sum = 0;
-    if (span.size < word) {
-        for (size_t at = 0; at < span.size; at++)
-            sum = sum << 8 | span.bytes[at];
-        return mix(hash + span.size * GOLDEN_RATIO, sum);
-    }
     size_t at = 0;
-    for (; span.size - at > 2 * word; at += 2 * word)
-        sum += fold_pair(span.bytes + at, span.bytes + at + word, at);
-    size_t last = span.size - word;
-    sum += fold_pair(span.bytes + (at < last ? at : last), span.bytes + last, at);
+    if (span.size < word) {
+        for (; at < span.size; at++)
+            sum = sum << 8 | span.bytes[at];
+    } else {
+        for (; span.size - at > 2 * word; at += 2 * word)
+            sum += fold_pair(span.bytes + at, span.bytes + at + word, at);
+        size_t last = span.size - word;
+        sum += fold_pair(span.bytes + (at < last ? at : last), span.bytes + last, at);
+    }
     return mix(hash + span.size * GOLDEN_RATIO, sum);
 }
 

@@ -43,7 +43,7 @@ static bool is_token(const char *given, const char *token)
 
 static const char *after(const char *text, const char *start)
 {
-    return text && starts_with(text, start) ? text + strlen(start) : NULL;
+    return text ? text_after(text, start) : NULL;
 }
 
 const char *admission_refusal(const struct credentials *credentials, const char *token)

@@ -91,11 +91,9 @@ static void insert(struct space *space, struct region added)
 /* The kernel gives anonymous memory several names. */
 bool space_maps_a_file(const char *path)
 {
-    static const char *const anonymous[] = {"//anon", "/dev/zero", "/anon_hugepage", "/SYSV"};
-    for (size_t i = 0; i < COUNT_OF(anonymous); i++) {
-        if (starts_with(path, anonymous[i]))
-            return false;
-    }
+    static const char *const anonymous[] = {"//anon", "/dev/zero", "/anon_hugepage", "/SYSV", NULL};
+    if (starts_with_any(path, anonymous))
+        return false;
     return path[0] == '/' || strcmp(path, "[vdso]") == 0;
 }
 

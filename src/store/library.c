@@ -9,21 +9,14 @@
 static sqlite3_mem_methods usual;
 
 /* Otherwise a lack of memory would pass for a NULL, in each value that is read or bound. */
-static void *checked(void *memory)
-{
-    if (!memory)
-        mem_exhausted();
-    return memory;
-}
-
 static void *allocate(int size)
 {
-    return checked(usual.xMalloc(size));
+    return mem_checked(usual.xMalloc(size));
 }
 
 static void *resize(void *memory, int size)
 {
-    return checked(usual.xRealloc(memory, size));
+    return mem_checked(usual.xRealloc(memory, size));
 }
 
 static int open_and_note(const char *path, int flags, int mode)

@@ -2,6 +2,7 @@
 
 #include "analysis/frames.h"
 #include "analysis/stack.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,7 @@
 #include "analysis/devices/times.h"
 
+#include "base/vector.h"
+
 bool column_stretch(sqlite3_stmt *row, int column, int64_t *start, int64_t *end)
 {
     /* Within these, the distance between any two times fits 64 bits. */
@@ -14,13 +16,6 @@ bool column_stretch(sqlite3_stmt *row, int column, int64_t *start, int64_t *end)
 
 size_t count_started(const void *items, size_t count, size_t item_size, int64_t value)
 {
-    size_t low = 0, high = count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (*(const int64_t *)((const char *)items + middle * item_size) <= value)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const char *bytes = items;
+    return BISECT(i, 0, count, *(const int64_t *)(bytes + i * item_size) <= value);
 }

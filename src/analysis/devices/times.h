@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/sql.h"
+#include "store/value.h"
 
 /* Reads the columns ts and dur. False for a span that never ended, or whose times make no sense. */
 bool column_stretch(sqlite3_stmt *row, int column, int64_t *start, int64_t *end);
@@ -9,8 +10,7 @@ bool column_stretch(sqlite3_stmt *row, int column, int64_t *start, int64_t *end)
 /* No real sum gets near the limit, at which it stops. `ns` is not negative. */
 static inline void add_time(int64_t *sum, int64_t ns)
 {
-    if (__builtin_add_overflow(*sum, ns, sum))
-        *sum = INT64_MAX;
+    *sum = saturated_sum(*sum, ns);
 }
 
 /* For items that begin with an int64_t and are sorted by it: how many have it at most `value`. */

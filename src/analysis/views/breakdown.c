@@ -2,6 +2,7 @@
 
 #include "analysis/frames.h"
 #include "base/quantity.h"
+#include "base/text.h"
 #include "base/text_stream.h"
 
 enum { CALLERS_SHOWN = 5, USUAL_STACKS = 3, USUAL_PERCENT = 1 };

@@ -122,8 +122,7 @@ static void add_counter(struct listing *listing, sqlite3_stmt *row)
                                         .end = listing->end,
                                         .born = sqlite3_column_double(row, LIFE_START),
                                         .died = sqlite3_column_double(row, LIFE_END)}};
-    if (starts_with(counter.name, prefix))
-        counter.name += strlen(prefix);
+    counter.name = text_without(counter.name, prefix);
     counter.heading = make_heading(listing, &counter, sqlite3_column_int64(row, SOURCE));
     map_insert(&listing->index_by_lane, (uint64_t)sqlite3_column_int64(row, LANE), NULL)->number =
         (int64_t)listing->counters.count;

@@ -24,19 +24,14 @@ static const char *keep_text(struct arena *arena, char *text)
     return kept;
 }
 
-static const char *after_prefix(const char *word, const char *prefix)
-{
-    return starts_with(word, prefix) ? word + strlen(prefix) : NULL;
-}
-
 /* NULL unless the word at `at` is that option. */
 static const char *option_value(const char *const *at, const char *letter, const char *name)
 {
-    const char *rest = after_prefix(*at, name);
+    const char *rest = text_after(*at, name);
     if (rest && *rest)
         return *rest == '=' ? rest + 1 : NULL;
     if (!rest)
-        rest = after_prefix(*at, letter);
+        rest = text_after(*at, letter);
     return rest && !*rest ? at[1] : rest;
 }
 
@@ -69,7 +64,7 @@ static uint32_t device_switches(const char *const *options)
 {
     uint32_t switches = 0;
     for (; options && *options; options++) {
-        const char *rest = after_prefix(*options, "--devices");
+        const char *rest = text_after(*options, "--devices");
         if (rest && (*rest != '-' || !switches))
             wire_parse_switches(*rest == '=' ? rest + 1 : NULL, &switches);
     }

@@ -6,15 +6,6 @@
 #include <stdbool.h>
 #include <string.h>
 
-/* `starts` ends with NULL. */
-static inline bool starts_with_any(const char *text, const char *const *starts)
-{
-    for (; *starts; starts++)
-        if (starts_with(text, *starts))
-            return true;
-    return false;
-}
-
 /* From a slash on, or whole. */
 bool path_ends_with(const char *path, const char *ending);
 

@@ -245,9 +245,8 @@ static struct error *check_reading_order(void *context, sqlite3_value **row)
 
 static void forget_readings(struct build *build)
 {
+    build->last_readings.count = 0;
     vector_resize(&build->last_readings, build->lanes.count);
-    VECTOR_EACH (last, &build->last_readings)
-        *last = (struct reading){0};
 }
 
 /* They are nearly always stored in order, and a look at that takes a tenth of the time of a sort.

@@ -32,8 +32,7 @@ static uint32_t intern_safe_name(struct interner *names, const char *name, const
         else
             vector_append(&safe, name, length);
     }
-    for (; *ending; ending++)
-        vector_push(&safe, *ending);
+    vector_append(&safe, ending, strlen(ending));
     return intern_bytes(names, safe.items, safe.count, NULL);
 }
 

@@ -22,7 +22,7 @@ static bool is_allocator_entry(const char *name)
     if (starts_with(name, "tc_new"))
         return true;
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        name += starts_with(name, prefixes[i]) ? strlen(prefixes[i]) : 0;
+        name = text_without(name, prefixes[i]);
     for (size_t i = 0; i < COUNT_OF(entries); i++) {
         if (strcmp(name, entries[i]) == 0)
             return true;

@@ -107,12 +107,8 @@ static struct error *link_body(struct linker *linker, uint32_t owner)
 static bool is_lasting_loader(const char *name)
 {
     static const char *const prefixes[] = {"jdk.internal.loader.ClassLoaders$",
-                                           "sun.misc.Launcher$"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-        if (starts_with(name, prefixes[i]))
-            return true;
-    }
-    return false;
+                                           "sun.misc.Launcher$", NULL};
+    return starts_with_any(name, prefixes);
 }
 
 /* An object keeps its class alive, and so its loader, which matters only if that can be unloaded.

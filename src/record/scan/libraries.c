@@ -16,14 +16,12 @@ enum { THREAD_OFFSET_RELOCATION = R_AARCH64_TLS_TPREL };
 
 enum library_role library_role(const struct module *module)
 {
-    static const char *const of_libc[] = {"libc.so.", "libc-2.", "ld-linux-", "ld-2."};
+    static const char *const of_libc[] = {"libc.so.", "libc-2.", "ld-linux-", "ld-2.", NULL};
     const char *path = module->file->path, *name = path_basename(path);
     if (owners_is_agent(path))
         return LIBRARY_AGENT;
-    for (size_t i = 0; i < COUNT_OF(of_libc); i++) {
-        if (starts_with(name, of_libc[i]))
-            return LIBRARY_LIBC;
-    }
+    if (starts_with_any(name, of_libc))
+        return LIBRARY_LIBC;
     return owners_is_allocator(path) ? LIBRARY_ALLOCATOR : LIBRARY_OF_PROGRAM;
 }
 
