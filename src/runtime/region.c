@@ -39,8 +39,10 @@ static struct region_block *new_block(struct region_block *older, size_t needed)
     size_t size = older ? 2 * older->size : FIRST_BLOCK;
     if (size > LARGEST_USUAL_BLOCK)
         size = LARGEST_USUAL_BLOCK;
+    /* In whole pages. ThreadSanitizer would remember the writes to a last part of one after munmap,
+     * and blame the thread that gets the address next, as it does not see kernel_pages(). */
     if (size < sizeof *older + needed)
-        size = sizeof *older + needed;
+        size = (sizeof *older + needed + FIRST_BLOCK - 1) / FIRST_BLOCK * FIRST_BLOCK;
     struct region_block *block = kernel_pages(size);
     if (!block)
         return NULL;

@@ -116,6 +116,11 @@ def test_copies_of_the_runtime_join_one_state(program, host):
     assert report["derived"]["twice"]["value"] == 12
 
 
+def at_fixed_addresses():
+    """ThreadSanitizer's layout clashes with the widest address randomization."""
+    return ["setarch", "-R"] if run("setarch", "-R", "true", status=None).returncode == 0 else []
+
+
 @pytest.mark.parametrize("runtime", ["thread,undefined", "plain"])
 def test_under_sanitizers(program, work, runtime):
     """The plain runtime is what users link into their own sanitized programs."""
@@ -124,11 +129,14 @@ def test_under_sanitizers(program, work, runtime):
     else:
         flags = [f"-fsanitize={runtime}", "-fno-sanitize-recover=all"]
         binary = with_runtime_source("gcc", "workers.c", work / "workers", *flags)
-    # These sanitizers' fixed layouts clash with the widest address randomization.
-    fixed = ["setarch", "-R"] if run("setarch", "-R", "true", status=None).returncode == 0 else []
-    report, _ = observe(*fixed, binary, "reports_meanwhile")
+    report, _ = observe(*at_fixed_addresses(), binary, "reports_meanwhile")
     assert report.stages["busy"]["calls"] == report["latency"]["request"]["ended"] == 10_000
     assert report["counter"]["items"]["total"] == 10_000 and not report.notes
+
+
+def test_memory_of_a_report_passes_to_another_thread_without_a_race(program):
+    region = [f"-I{ROOT / 'src'}", ROOT / "src" / "runtime" / "region.c"]
+    run(*at_fixed_addresses(), program("stages/reuse.c", "-fsanitize=thread", *region))
 
 
 def test_aarch64(work):
