@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import runpy
 import signal
 from urllib.parse import parse_qsl
 
@@ -89,6 +90,8 @@ def profile_schema(folder):
     tare("import", "-o", folder / "new.tare", "-", input="main 1\n")
     for table, column in query(COLUMNS):
         yield f"profile {table}.{column}"
+    for (name,) in query("SELECT name FROM stats"):
+        yield f"profile stats: {name}"
     own = (ROOT / "src" / "analysis" / "query" / "functions.c").read_text()
     for name, count in query("SELECT name, narg FROM pragma_function_list"):
         if f'"{name}"' in own:
@@ -97,6 +100,16 @@ def profile_schema(folder):
     names = ", ".join(f"'{name}'" for name in re.findall(r'\{"(\w+)"', own))
     for name, column in query(f"{sql} WHERE m.name IN ({names})"):
         yield f"profile function {name}.{column}"
+
+
+def fleet_tables():
+    """The columns of the Parquet files with their types, and the fields inside those."""
+    stored = runpy.run_path(ROOT / "fleet" / "tare_fleet" / "schema.py")["STORED"]
+    for table, definition in stored.items():
+        column = None
+        for name, is_field, kind in re.findall(r"([a-z_]+)(:?) ([A-Z]+)", definition):
+            column = column if is_field else name
+            yield f"fleet {table}.{column}{f'.{name}' if is_field else ''} {kind}"
 
 
 def keys(value, path=""):
@@ -161,6 +174,7 @@ def offered(folder):
         *tables_of_the_build(),
         *profile_schema(folder),
         *benchmarks(folder),
+        *fleet_tables(),
         *printed_keys(folder),
         *served_keys(folder),
     }
