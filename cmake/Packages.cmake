@@ -1,7 +1,8 @@
 # What an installation holds beside the programs, and the packages that scripts/package makes of it.
-install(FILES README.md CONTRIBUTING.md LICENSE TYPE DOC)
-install(DIRECTORY docs TYPE DOC PATTERN generate EXCLUDE)
-install(DIRECTORY examples TYPE DOC FILES_MATCHING PATTERN *.c)
+install(FILES LICENSE TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC PATTERN generate EXCLUDE PATTERN *.md EXCLUDE
+        PATTERN CMakeLists.txt EXCLUDE)
+include(${CMAKE_CURRENT_LIST_DIR}/Manual.cmake)
 install(FILES cmake/libiberty-licence DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences/libiberty
         RENAME LICENSE)
 

@@ -28,15 +28,24 @@ def anchors(page):
     return found
 
 
-def test_every_link_leads_somewhere():
+def broken_links(pages):
     broken = []
-    for page in PAGES:
+    for page in pages:
         for link in links(page):
             path, _, anchor = link.partition("#")
             target = (page.parent / path).resolve() if path else page
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append(f"{page.name}: {link}")
-    assert broken == []
+    return broken
+
+
+def test_every_link_leads_somewhere():
+    assert broken_links(PAGES) == []
+
+
+def test_and_so_it_does_in_an_installation(installed):
+    pages = list((installed.parents[1] / "share" / "doc" / "tare").rglob("*.md"))
+    assert len(pages) == len(PAGES) and broken_links(pages) == []
 
 
 def test_the_index_has_every_page():

@@ -1,0 +1,12 @@
+# The pages of the manual as they are installed. The source is not, so a link into it becomes text.
+file(GLOB_RECURSE pages CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} docs/*.md)
+set(source_path "\\((\\.\\./)*((src|tests|fleet)/[^)]*)\\)")
+foreach(page README.md CONTRIBUTING.md ${pages})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
+    file(READ ${page} text)
+    string(REGEX REPLACE "\\[(`[^]]*`)\\]${source_path}" "`\\3`" text "${text}")
+    string(REGEX REPLACE "\\[([^]]*)\\]${source_path}" "\\1 (`\\3`)" text "${text}")
+    file(WRITE ${PROJECT_BINARY_DIR}/manual/${page} "${text}")
+    get_filename_component(folder ${page} DIRECTORY)
+    install(FILES ${PROJECT_BINARY_DIR}/manual/${page} DESTINATION ${CMAKE_INSTALL_DOCDIR}/${folder})
+endforeach()
