@@ -87,11 +87,20 @@ struct error *output_make(const char *path, struct output_content content)
 
 /* A switch changes two bytes, so it needs no journal. One that a killed tare left behind would
  * keep out every reader, as they never write. */
-static struct error *switch_to_log(sqlite3 *db)
+static struct error *switch_to_log(struct output *output)
 {
+    sqlite3 *db = output->db;
     int64_t has_log;
     TRY(sql_integer(db, "SELECT journal_mode = 'wal' FROM pragma_journal_mode", &has_log));
-    return has_log ? NULL : sql_run(db, "PRAGMA journal_mode = MEMORY; PRAGMA journal_mode = WAL");
+    if (has_log)
+        return NULL;
+    const char *path = sqlite3_db_filename(db, "main");
+    if (output->mode == CONNECTION_SHARED)
+        place_reserve_log(path, output->fd);
+    struct error *error = sql_run(db, "PRAGMA journal_mode = MEMORY; PRAGMA journal_mode = WAL");
+    if (error)
+        place_release_log(path);
+    return error;
 }
 
 static struct error *start_log(struct output *output)
@@ -99,7 +108,7 @@ static struct error *start_log(struct output *output)
     TRY(connection_open(output->path, SQLITE_OPEN_READWRITE, output->mode, &output->db));
     /* A log survives the death of tare without syncing, and lets others read meanwhile. */
     TRY(sql_run(output->db, "PRAGMA synchronous = OFF"));
-    TRY(switch_to_log(output->db));
+    TRY(switch_to_log(output));
     return sql_run(output->db, "PRAGMA wal_autocheckpoint = 0; SELECT count(*) FROM source");
 }
 
@@ -112,6 +121,7 @@ struct error *output_create(const char *path, struct output **result)
     if (error && output->mode == CONNECTION_SHARED) {
         error_free(error);
         sqlite3_close_v2(TAKE(output->db));
+        place_release_log(output->path);
         output->mode = CONNECTION_ALONE;
         error = start_log(output);
     }
@@ -139,7 +149,7 @@ struct error *output_reopen(const char *path, struct output **result)
     TRY(format_check(output->db, path, &current_format, &version));
     if (sqlite3_db_readonly(output->db, "main"))
         return error_errno(EACCES, "cannot change %s", path);
-    TRY(switch_to_log(output->db));
+    TRY(switch_to_log(output));
     if (version < current_format.version)
         TRY(format_upgrade(output->db, &current_format, version));
     *result = TAKE(output);
@@ -159,6 +169,9 @@ void output_checkpoint(struct output *output)
 
 static struct error *end_log(sqlite3 *db)
 {
+    /* SQLite deletes the log, and then marks the file as having none. A reader that got in between
+     * would make a new log and leave it there. */
+    TRY(sql_run(db, "PRAGMA locking_mode = EXCLUSIVE"));
     for (int tries = 1;; tries++) {
         int status = sqlite3_exec(db, "PRAGMA journal_mode = MEMORY", NULL, NULL, NULL);
         if (status == SQLITE_OK)

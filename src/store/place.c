@@ -4,6 +4,7 @@
 #include "store/connection.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
 #include <sys/file.h>
@@ -18,6 +19,7 @@ enum { HEADER_WRITE_VERSION = 18, WRITE_VERSION_WAL = 2 };
 /* An unfinished profile has its last rows in these. No other file's may be left beside a profile,
  * as SQLite would apply them. */
 static const char *const log_endings[] = {"-wal", "-journal", "-shm"};
+static const char *const shared_log_endings[] = {"-wal", "-shm"};
 
 /* Not allocated, so that a lack of memory cannot stop a move halfway. */
 struct name {
@@ -133,6 +135,28 @@ struct error *place_take(const char *path, const char *draft, bool *set_one_asid
     struct error *error = swap(path, draft, *set_one_aside);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return error;
+}
+
+void place_reserve_log(const char *path, int fd)
+{
+    struct stat profile;
+    if (fstat(fd, &profile) != 0)
+        return;
+    for (size_t i = 0; i < COUNT_OF(shared_log_endings); i++) {
+        int made = open(joined(path, shared_log_endings[i]).text,
+                        O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, profile.st_mode & 0666);
+        cleanup_descriptor(&made);
+    }
+}
+
+void place_release_log(const char *path)
+{
+    for (size_t i = 0; i < COUNT_OF(shared_log_endings); i++) {
+        struct name name = joined(path, shared_log_endings[i]);
+        struct stat status;
+        if (lstat(name.text, &status) == 0 && status.st_size == 0)
+            unlink(name.text);
+    }
 }
 
 void place_give_back(const char *path, bool set_one_aside)

@@ -17,5 +17,12 @@ MUST_CHECK struct error *place_check(const char *path);
  * failure that is back in its place. */
 MUST_CHECK struct error *place_take(const char *path, const char *draft, bool *set_one_aside);
 
+/* Makes the empty files of a log for the profile `fd`, before it asks for one. Else a reader could
+ * make them first, and those of another user would keep the writer out. */
+void place_reserve_log(const char *path, int fd);
+
+/* Deletes those of them that have stayed empty. */
+void place_release_log(const char *path);
+
 /* Deletes the profile with its log, and brings back the one that was set aside for it. */
 void place_give_back(const char *path, bool set_one_aside);

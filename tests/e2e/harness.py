@@ -34,6 +34,11 @@ def run(*command, status=0, timeout=120, **options):
     return result
 
 
+def without_leak_checks():
+    """LeakSanitizer works neither under a tracer, nor with another namespace's /proc."""
+    return {**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}
+
+
 def tare(*arguments, **options):
     return run(TARE, *arguments, **options)
 

@@ -7,7 +7,7 @@ import signal
 import subprocess
 
 import pytest
-from harness import rows, run, share, stacks, stat, value
+from harness import rows, run, share, stacks, stat, value, without_leak_checks
 from recording import (
     IS_ROOT,
     is_complete,
@@ -124,8 +124,7 @@ def test_a_program_that_ignores_the_signal_runs_on(recorder, subject):
 def test_as_pid_1(recorder, subject, own_proc):
     flags = ["-pf" if IS_ROOT else "-Urpf", *(["--mount-proc"] if own_proc else [])]
     need_namespaces(*flags)
-    # LeakSanitizer needs a /proc that fits.
-    environment = {**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}
+    environment = without_leak_checks()
     options = {"under": ["unshare", *flags], "user": None, "group": None, "env": environment}
     with recorder.start_recording(subject, "catcher", **options) as unshare:
         os.kill(int(run("pgrep", "-P", unshare.pid).stdout), signal.SIGTERM)

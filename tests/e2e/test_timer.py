@@ -7,7 +7,19 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import BUILD, PROGRAMS, TARE, need, rows, run, share, stacks, stat, value
+from harness import (
+    BUILD,
+    PROGRAMS,
+    TARE,
+    need,
+    rows,
+    run,
+    share,
+    stacks,
+    stat,
+    value,
+    without_leak_checks,
+)
 from recording import need_namespaces, notes, root_only, samples, x86_only
 
 AGENT = BUILD / "lib" / "tare" / "libtare-agent.so"
@@ -275,10 +287,8 @@ def test_an_ipc_namespace_is_named(record, profile, program):
 def test_without_system_v_memory(profile, program):
     command = [TARE, *RECORD, "-o", profile, "--", "env", program("stacks.c"), "coroutine"]
     need("strace")
-    # LeakSanitizer does not work under a tracer.
-    environment = {**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}
     refusal = ["-e", "trace=shmget", "-e", "inject=shmget:error=ENOSYS"]
-    assert "INJECTED" in run("strace", *refusal, *command, env=environment).stderr
+    assert "INJECTED" in run("strace", *refusal, *command, env=without_leak_checks()).stderr
     assert share(stacks(profile), "leaf") > 0.8
 
 
