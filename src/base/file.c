@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { READ_STEP = 16 * 1024 };
@@ -68,6 +67,23 @@ bool file_read_line(const char *path, char *text, size_t capacity)
         got--;
     text[got] = '\0';
     return true;
+}
+
+bool files_are_same(const struct stat *first, const struct stat *second)
+{
+    return first->st_dev == second->st_dev && first->st_ino == second->st_ino;
+}
+
+bool path_leads_to(const char *path, const struct stat *file)
+{
+    struct stat named;
+    return path && stat(path, &named) == 0 && files_are_same(&named, file);
+}
+
+bool paths_are_same_file(const char *first, const char *second)
+{
+    struct stat file;
+    return stat(second, &file) == 0 && path_leads_to(first, &file);
 }
 
 const char *file_temporary_folder(void)

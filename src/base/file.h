@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 /* Opens a regular file for reading. A path from a profile or a program may name a FIFO or a
  * device, which would block or never end: those fail with EINVAL. Returns -1 and sets errno. */
@@ -20,6 +21,11 @@ bool file_read_at(int fd, uint64_t offset, void *bytes, size_t size);
 
 /* Reads the start of a small file, such as a sysctl, as a string without its last newline. */
 bool file_read_line(const char *path, char *text, size_t capacity);
+
+/* Whether these are one file, by whatever links. The first path may be NULL, which is no file. */
+bool files_are_same(const struct stat *first, const struct stat *second);
+bool path_leads_to(const char *path, const struct stat *file);
+bool paths_are_same_file(const char *first, const char *second);
 
 /* $TMPDIR, or /tmp. */
 const char *file_temporary_folder(void);

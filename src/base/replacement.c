@@ -1,5 +1,6 @@
 #include "base/replacement.h"
 
+#include "base/file.h"
 #include "base/memory.h"
 
 #include <errno.h>
@@ -28,8 +29,7 @@ static int standard_stream_to(const struct stat *file)
 {
     for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO && S_ISREG(file->st_mode); fd++) {
         struct stat status;
-        if (fstat(fd, &status) == 0 && status.st_dev == file->st_dev &&
-            status.st_ino == file->st_ino)
+        if (fstat(fd, &status) == 0 && files_are_same(&status, file))
             return fd;
     }
     return -1;

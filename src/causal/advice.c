@@ -40,21 +40,15 @@ void advice_on_waiting(struct lab *lab)
                      how);
 }
 
-void advice_on_breakpoints(struct lab *lab)
+void advice_on_breakpoints(struct lab *lab, double share)
 {
-    double visits = 0;
     for (size_t i = 0; i < lab->points.target_count; i++) {
         const struct breakpoint_target *target = &lab->points.targets[i];
-        visits += (double)breakpoints_count(target);
         if (target->failure)
             logbook_note(&lab->logbook, target->name, false,
                          "Some visits of %s were not counted, for lack of a breakpoint: %s.",
                          target->name, strerror(target->failure));
     }
-    double cpu_ns = (double)annex_time(&lab->annex, 0, WIRE_WORKING);
-    double cost_ns = LEAST(visits * (double)lab->breakpoint_cost_ns, cpu_ns);
-    double share = cpu_ns > 0 ? cost_ns / cpu_ns : 0;
-    logbook_add_breakpoints(&lab->logbook, (int64_t)visits, (int64_t)cost_ns);
     if (share > MOST_BREAKPOINT_SHARE)
         logbook_note(&lab->logbook, "causal-counting", false,
                      "Counting progress cost about %s of the program's CPU time (%s a visit), "
@@ -75,7 +69,6 @@ static const char *nothing_to_select(const struct lab *lab)
 /* The report leaves it to this to say why there is no experiment. */
 static void advise_on_emptiness(struct lab *lab)
 {
-
     if (lab->logbook.experiment_count > 0 || lab->is_settled)
         return;
     AUTO_FREE char *how = how_to_get_progress(lab);

@@ -143,6 +143,18 @@ static void experiment(struct controller *controller)
     }
 }
 
+/* Adds them to the stated overhead, and returns their share of the program's CPU time. */
+static double charge_breakpoints(struct lab *lab)
+{
+    double visits = 0;
+    for (size_t i = 0; i < lab->points.target_count; i++)
+        visits += (double)breakpoints_count(&lab->points.targets[i]);
+    double cpu_ns = (double)annex_time(&lab->annex, 0, WIRE_WORKING);
+    double cost_ns = LEAST(visits * (double)lab->breakpoint_cost_ns, cpu_ns);
+    logbook_add_breakpoints(&lab->logbook, (int64_t)visits, (int64_t)cost_ns);
+    return cpu_ns > 0 ? cost_ns / cpu_ns : 0;
+}
+
 void controller_run(struct lab *lab, const struct controller_signals *signals)
 {
     struct controller controller = {.lab = lab,
@@ -161,7 +173,7 @@ void controller_run(struct lab *lab, const struct controller_signals *signals)
         annex_order(&lab->annex, WIRE_RESTING, 0, 0);
         field_update(&lab->field, take_time(&controller));
         logbook_put_candidates(&lab->logbook, &lab->field);
-        advice_on_breakpoints(lab);
+        advice_on_breakpoints(lab, charge_breakpoints(lab));
     }
     experimenter_free(&controller.experimenter);
     vector_free(&controller.tally.done_before);

@@ -1,21 +1,10 @@
 #include "cli/destination.h"
 
+#include "base/file.h"
 #include "cli/terminal.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
-
-static bool is_same_file(const struct stat *file, const char *path)
-{
-    struct stat other;
-    return stat(path, &other) == 0 && file->st_dev == other.st_dev && file->st_ino == other.st_ino;
-}
-
-bool paths_are_same_file(const char *first, const char *second)
-{
-    struct stat file;
-    return first && stat(first, &file) == 0 && is_same_file(&file, second);
-}
 
 /* While it is recorded, a profile is also in the files that SQLite keeps beside it. */
 static bool is_log_of(const struct stat *file, const struct snapshot *snapshot)
@@ -24,7 +13,7 @@ static bool is_log_of(const struct stat *file, const struct snapshot *snapshot)
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
         AUTO_FREE char *part =
             mem_printf("%s%s", sqlite3_db_filename(snapshot->db, "main"), endings[i]);
-        if (is_same_file(file, part))
+        if (path_leads_to(part, file))
             return true;
     }
     return false;
@@ -39,7 +28,7 @@ static struct error *find_among_inputs(const struct stat *file, const struct sna
     TRY(sql_prepare(snapshot->db,
                     "SELECT value FROM metadata WHERE name = 'input' AND value NOT NULL", &row));
     while (sql_next_row(row, &error))
-        *is_read |= is_same_file(file, sql_column_text(row, 0));
+        *is_read |= path_leads_to(sql_column_text(row, 0), file);
     return error;
 }
 
@@ -51,7 +40,7 @@ struct error *destination_check(const char *output, struct profile_paths paths,
         return NULL;
     bool is_read = is_log_of(&file, snapshot);
     for (size_t i = 0; i < paths.count; i++)
-        is_read |= is_same_file(&file, paths.items[i]);
+        is_read |= path_leads_to(paths.items[i], &file);
     if (!*sqlite3_db_filename(snapshot->db, "main"))
         TRY(find_among_inputs(&file, snapshot, &is_read));
     if (is_read)
@@ -63,7 +52,7 @@ bool destination_is_standard(const char *output)
 {
     struct stat standard;
     return strcmp(output, "-") == 0 ||
-           (fstat(STDOUT_FILENO, &standard) == 0 && is_same_file(&standard, output));
+           (fstat(STDOUT_FILENO, &standard) == 0 && path_leads_to(output, &standard));
 }
 
 struct error *destination_open(const char *output, struct replacement *file)

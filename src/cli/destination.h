@@ -13,6 +13,3 @@ MUST_CHECK struct error *destination_open(const char *output, struct replacement
 FILE *destination_stream(const struct replacement *file);
 /* Fails if anything written to that stream was lost. */
 MUST_CHECK struct error *destination_commit(struct replacement *file);
-
-/* False if `first` is NULL. */
-bool paths_are_same_file(const char *first, const char *second);

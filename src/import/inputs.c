@@ -1,5 +1,6 @@
 #include "import/inputs.h"
 
+#include "base/file.h"
 #include "base/interner.h"
 #include "base/text.h"
 #include "import/ahead.h"
@@ -32,7 +33,7 @@ static void search_free(struct search *search)
 
 static bool is_output(const struct search *search, const struct stat *file)
 {
-    return file->st_dev == search->target.st_dev && file->st_ino == search->target.st_ino;
+    return files_are_same(file, &search->target);
 }
 
 /* A link such as "latest" would make its file count twice. */

@@ -1,6 +1,7 @@
 #include "stacks/locate.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/procfs.h"
 
 #include <elf.h>
@@ -128,18 +129,11 @@ int locate_vdso(void)
     return fd >= 0 && write(fd, image, size) == (ssize_t)size ? take_descriptor(&fd) : -1;
 }
 
-static bool is_same_file(const char *one, const char *other)
-{
-    struct stat a, b;
-    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
-
 int locate_foreign_root(pid_t pid)
 {
     struct procfs_path root = procfs_path(pid, 0, "root");
-    if (is_same_file(root.text, "/") &&
-        is_same_file(procfs_path(pid, 0, "ns/mnt").text, "/proc/self/ns/mnt"))
+    if (paths_are_same_file(root.text, "/") &&
+        paths_are_same_file(procfs_path(pid, 0, "ns/mnt").text, "/proc/self/ns/mnt"))
         return -1;
     return open(root.text, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }

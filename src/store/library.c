@@ -1,6 +1,7 @@
 #include "store/library.h"
 
 #include "base/memory.h"
+#include "store/sql.h"
 
 #include <fcntl.h>
 #include <sqlite3.h>

@@ -1,6 +1,5 @@
 #include "store/sql.h"
 
-#include "store/library.h"
 #include "store/value.h"
 
 #include <errno.h>

@@ -9,6 +9,9 @@
 
 /* The connection's last failure, as "FILE: CAUSE". */
 MUST_CHECK struct error *sql_error(sqlite3 *db) __attribute__((returns_nonnull));
+/* Keeps errno for this thread's next sql_error(), if it is why a disk refused. SQLite itself
+ * forgets it over a rollback or a second try. */
+void sql_note_errno(void);
 
 /* Runs statements that take no parameters. */
 MUST_CHECK struct error *sql_run(sqlite3 *db, const char *statements);

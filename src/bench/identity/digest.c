@@ -80,7 +80,7 @@ static struct digest read_digest(const char *path, const struct stat *status)
 
 static bool is_unchanged(const struct stat *a, const struct stat *b)
 {
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_size == b->st_size &&
+    return files_are_same(a, b) && a->st_size == b->st_size &&
            timespec_ns(a->st_ctim) == timespec_ns(b->st_ctim);
 }
 

@@ -30,10 +30,7 @@ static char *real_path(const struct input *input, struct stat *file)
 {
     int fd = input_file(input);
     AUTO_FREE char *path = fd >= 0 ? realpath(input->name, NULL) : NULL;
-    struct stat named;
-    if (!path || fstat(fd, file) != 0 || stat(path, &named) != 0)
-        return NULL;
-    return named.st_dev == file->st_dev && named.st_ino == file->st_ino ? TAKE(path) : NULL;
+    return path && fstat(fd, file) == 0 && path_leads_to(path, file) ? TAKE(path) : NULL;
 }
 
 static int64_t size_beside(const char *path, const char *ending)

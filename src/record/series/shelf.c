@@ -220,12 +220,12 @@ static const char *parse_orphan(const struct shelf *shelf, const char *name, int
 /* Its tare may have died between giving it its name and taking away the old one. */
 static bool is_published(const struct shelf *shelf, const char *draft)
 {
-    struct stat file, other;
+    struct stat file;
     if (stat(draft, &file) != 0 || file.st_nlink == 1)
         return false;
     AUTO(members_free) member_list members = list_members(shelf);
     VECTOR_EACH (member, &members) {
-        if (stat(member->path, &other) == 0 && other.st_ino == file.st_ino)
+        if (path_leads_to(member->path, &file))
             return true;
     }
     return false;
