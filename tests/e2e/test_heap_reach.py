@@ -186,7 +186,8 @@ class Service:
                 yield process
             finally:
                 process.terminate()
-            self.messages = process.stderr.read()
+                self.messages = process.stderr.read()
+                print(self.messages)  # which pytest shows if the test has failed
         assert process.returncode in (0, -signal.SIGKILL, -signal.SIGTERM), self.messages
 
 
