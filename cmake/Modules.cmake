@@ -7,6 +7,10 @@ if(TARE_SANITIZE)
     target_compile_options(tare_instrumented INTERFACE -fsanitize=${TARE_SANITIZE}
                            -fno-sanitize-recover=all -fno-omit-frame-pointer)
     target_link_options(tare_instrumented INTERFACE -fsanitize=${TARE_SANITIZE})
+    # For speed. At each start, the sanitizers' tables would need a quarter million relocations.
+    target_compile_options(tare_instrumented INTERFACE -O1 -g1)
+    target_link_options(tare_instrumented INTERFACE
+                        $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-no-pie>)
 endif()
 # But the tests of races build it apart, for a program that has one.
 if(TARE_SANITIZE AND TARE_IN_PROGRAM_ONLY)

@@ -38,7 +38,8 @@ def pytest_collection_modifyitems(config, items):
         families = {}
         for item in items:
             families.setdefault(family_of(item), []).append(item)
-        left_out = {item for family in families.values() for item in family[1:-1]}
+        left_out = {item for family in families.values() for item in family[1:]}
+        left_out |= {item for item in items if item.get_closest_marker("repetitive")}
         config.hook.pytest_deselected(items=list(left_out))
         items[:] = [item for item in items if item not in left_out]
 

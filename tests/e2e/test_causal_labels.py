@@ -175,6 +175,7 @@ def test_cpp_leaves_out_the_standard_library(program, compiler):
     assert label(binary, overloads, *only(*forms)).numbers == [0b1100111, 0b111]
 
 
+@pytest.mark.repetitive
 def test_rust_leaves_out_the_standard_library(program_folder):
     binary = rust_sample(program_folder)
     addresses = code_addresses(binary, pattern="6stages|stages\\.\\.")

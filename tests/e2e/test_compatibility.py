@@ -31,6 +31,7 @@ def files(release, tmp_path):
 
 
 @pytest.mark.timed  # its servers have time limits
+@pytest.mark.repetitive
 def test_the_interface_is_the_promised_one(tmp_path):
     offered, promised = interface.offered(unpack(RELEASES[-1], tmp_path)), interface.promised()
     gone, new = sorted(promised - offered), sorted(offered - promised)
@@ -194,6 +195,7 @@ def test_runs_are_added_to_an_old_benchmark_database(files, program):
         assert ("old",) in rows(database, "SELECT later FROM benchmark_sitting")
 
 
+@pytest.mark.repetitive
 def test_the_files_of_a_later_release_are_refused_and_left_alone(tmp_path):
     unpack(RELEASES[-1], tmp_path)
     run(LATER_TARE, "import", "-o", "later.tare", "-", input="main 1\n", cwd=tmp_path)

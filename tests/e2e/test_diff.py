@@ -182,6 +182,7 @@ def poisson(rng, mean):
     ("functions", "samples", "periods"),
     [(3, 60, (1, 1)), (300, 10_000, (1, 1)), (100, 3000, (1, 20)), (100, 3000, (20, 1))],
 )
+@pytest.mark.repetitive
 def test_false_alarms_are_rare_and_a_planted_change_is_found(tmp_path, functions, samples, periods):
     rng = random.Random(functions + periods[0])
     shares = [1 / rank for rank in range(1, functions + 1)]

@@ -117,6 +117,7 @@ def browser():
         yield driver
 
 
+@pytest.mark.repetitive
 def test_hover_zoom_and_search(profile, work, browser):
     tare("export", "--to=svg", "-o", work / "flame.svg", profile)
     browser.get((work / "flame.svg").as_uri())

@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+import pytest
 from experiments import assert_gain, gains
 from harness import ROOT, rows, share, stacks, tare
 from manual import follow
@@ -65,6 +66,7 @@ def test_leaking(recorder):
     assert "Definitely lost  0 B" in after
 
 
+@pytest.mark.repetitive
 def test_what_to_fix(recorder):
     transcript = follow("docs/guides/what-to-fix.md", recorder)
     report = transcript.output("tare causal")
@@ -79,6 +81,7 @@ def test_what_to_fix(recorder):
     assert len(answers) == 1
 
 
+@pytest.mark.repetitive
 def test_idle_accelerator(recorder, monkeypatch):
     need_pocl()
     use_only_pocl(monkeypatch, recorder.work)
@@ -92,6 +95,7 @@ def test_idle_accelerator(recorder, monkeypatch):
     assert sum(gap["ns"] for gap in loading) > 19 * 10e6 / 2
 
 
+@pytest.mark.repetitive
 def test_regression(recorder):
     """Following it checks that both gates fail."""
     transcript = follow("docs/guides/regression.md", recorder)

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from graphlib import TopologicalSorter
 
+import pytest
 from harness import BUILD, ROOT, run
 
 
@@ -31,6 +32,7 @@ def test_the_folders_of_analysis_include_each_other_one_way():
     assert order[0] == "analysis"
 
 
+@pytest.mark.repetitive
 def test_quickstart_profiles_a_command(work):
     environment = {**os.environ, "TARE_BUILD": str(BUILD)}
     command = ["sh", "-c", "i=0; while [ $i -lt 99999 ]; do i=$((i + 1)); done; exit 5"]

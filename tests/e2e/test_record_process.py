@@ -100,6 +100,7 @@ def test_ctrl_c_that_kills_the_program_kills_tare(recorder, subject):
     assert is_complete(recorder.profile)
 
 
+@pytest.mark.repetitive
 def test_an_interactive_program_keeps_its_terminal(recorder):
     script = "trap : INT; echo ready; until read line; do :; done; echo got $line"
     with Terminal("record", "-o", recorder.profile, "--", "sh", "-c", script) as terminal:
@@ -110,6 +111,7 @@ def test_an_interactive_program_keeps_its_terminal(recorder):
         assert "got more" in terminal.finish()
 
 
+@pytest.mark.repetitive
 def test_a_program_that_ignores_the_signal_runs_on(recorder, subject):
     with recorder.start_recording(subject, "stubborn") as process:
         process.terminate()

@@ -122,6 +122,7 @@ def at_fixed_addresses():
 
 
 @pytest.mark.parametrize("runtime", ["thread,undefined", "plain"])
+@pytest.mark.repetitive
 def test_under_sanitizers(program, work, runtime):
     """The plain runtime is what users link into their own sanitized programs."""
     if runtime == "plain":
@@ -139,6 +140,7 @@ def test_memory_of_a_report_passes_to_another_thread_without_a_race(program):
     run(*at_fixed_addresses(), program("stages/reuse.c", "-fsanitize=thread", *region))
 
 
+@pytest.mark.repetitive
 def test_aarch64(work):
     need("qemu-aarch64")
     binary = with_runtime_source("aarch64-linux-gnu-gcc", "macros.c", work / "macros", "-static")

@@ -152,6 +152,7 @@ def test_threads_shorter_than_a_tick_are_seen_and_leave_nothing(record, profile,
     assert 0.1 < share(stacks(profile), "brief") * samples(profile) / milliseconds < 2
 
 
+@pytest.mark.repetitive
 def test_2000_short_processes(record, profile):
     record("sh", "-c", "i=0; while [ $i -lt 2000 ]; do /bin/true; i=$((i + 1)); done")
     children = """SELECT count(*) FROM os_process child JOIN os_process parent
