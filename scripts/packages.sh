@@ -24,7 +24,8 @@ conda_libraries=(
 
 # shellcheck disable=SC2034
 test_packages=(
-    libcmocka-dev libpython3-dev python3-pytest python3-selenium chromedriver:chromium-driver
+    libcmocka-dev libpython3-dev python3-pytest python3-pytest-xdist
+    python3-selenium chromedriver:chromium-driver
     g++:g++ gfortran:gfortran clang:clang llvm-symbolizer:llvm ld.lld:lld mold:mold dwz:dwz
     musl-gcc:musl-tools go:golang-go rustc:rustc node:nodejs
     aarch64-linux-gnu-gcc:gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-aarch64:qemu-user
