@@ -137,16 +137,23 @@ struct error *place_take(const char *path, const char *draft, bool *set_one_asid
     return error;
 }
 
+/* With the profile's mode and owner, as SQLite does. One of root's would keep the owner out. */
+static bool make_like(const char *path, const struct stat *profile)
+{
+    mode_t mode = profile->st_mode & 0666;
+    AUTO_CLOSE int made = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (made < 0 || fchmod(made, mode) != 0)
+        return false;
+    return geteuid() != 0 || fchown(made, profile->st_uid, profile->st_gid) == 0;
+}
+
 void place_reserve_log(const char *path, int fd)
 {
     struct stat profile;
     if (fstat(fd, &profile) != 0)
         return;
-    for (size_t i = 0; i < COUNT_OF(shared_log_endings); i++) {
-        int made = open(joined(path, shared_log_endings[i]).text,
-                        O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, profile.st_mode & 0666);
-        cleanup_descriptor(&made);
-    }
+    for (size_t i = 0; i < COUNT_OF(shared_log_endings); i++)
+        make_like(joined(path, shared_log_endings[i]).text, &profile);
 }
 
 void place_release_log(const char *path)

@@ -1,9 +1,10 @@
-"""Another user reads a profile at the moments when its log comes and goes."""
+"""Another user gets at a profile at the moments when its log comes and goes."""
 
+import signal
 from contextlib import contextmanager
 
 import pytest
-from harness import need, without_leak_checks
+from harness import need, run, without_leak_checks
 from recording import is_complete, root_only
 
 pytestmark = root_only
@@ -42,3 +43,13 @@ def test_a_reader_that_gets_in_between(recorder, call, ending):
         recorder("true", under=slowed, env=without_leak_checks())
     assert [path.name for path in recorder.work.iterdir()] == ["profile.tare"]
     assert is_complete(recorder.profile)
+
+
+def test_root_killed_at_the_start_of_a_log_leaves_the_profile_to_its_owner(recorder):
+    need("strace")
+    recorder("true")
+    killing = ["-P", f"{recorder.profile}-shm", "-e", "inject=close:signal=KILL"]
+    symbolize = [recorder.tare, "symbolize", recorder.profile]
+    run("strace", "-o", "/dev/null", *killing, *symbolize, status=-signal.SIGKILL)
+    recorder.run(*symbolize)
+    assert [path.name for path in recorder.work.iterdir()] == ["profile.tare"]
