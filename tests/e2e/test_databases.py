@@ -129,7 +129,7 @@ def test_pages_that_make_a_table_without_end(export):
         content = (header + places).ljust(start, b"\0") + (child + b"\1") * cells
         pages[(page - 1) * PAGE : page * PAGE] = content
     export.write_bytes(pages)
-    assert "is damaged" in tare("report", export, timeout=20).stderr
+    assert "is damaged" in tare("report", export).stderr
 
 
 def test_damage_anywhere_gives_rows_or_an_error(export):

@@ -106,7 +106,6 @@ def test_only_sampled_binaries_are_asked_for(recorder, program, work, capfd):
 
 
 @pytest.mark.pitfall("debuginfod")
-@pytest.mark.repetitive
 def test_a_recording_outlasts_a_silent_server(recorder, program, work, silent):
     run("strip", program("subject.c"), "-o", work / "app")
     result = recorder("./app", "late", env=client_environment(work, silent))
