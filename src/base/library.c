@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/text.h"
 
 #include <dlfcn.h>
 
@@ -13,6 +14,20 @@ static void *open_in(const char *folder, const char *name)
 
 #ifdef TARE_CARRIES_LIBRARIES
 
+/* GnuTLS comes with libmicrohttpd. As it is loaded, it reads settings from the folder that it was
+ * built for, unless this variable names others. */
+static void *open_carried(const char *folder, const char *name)
+{
+    static const char variable[] = "GNUTLS_SYSTEM_PRIORITY_FILE";
+    bool needs_it = starts_with(name, "libmicrohttpd") && !getenv(variable);
+    if (needs_it)
+        setenv(variable, "/etc/gnutls/config", 0);
+    void *library = open_in(folder, name);
+    if (needs_it)
+        unsetenv(variable);
+    return library;
+}
+
 /* Such a build travels, and on another machine anybody may own the folder that it saw. */
 void *library_open(const char *name, const char *folder)
 {
@@ -20,7 +35,7 @@ void *library_open(const char *name, const char *folder)
     AUTO_FREE char *binary = NULL;
     error_free(file_own_binary(&binary));
     AUTO_FREE char *own = binary ? path_in_own_folder(binary, "optional") : NULL;
-    void *library = own ? open_in(own, name) : NULL;
+    void *library = own ? open_carried(own, name) : NULL;
     return library ? library : dlopen(name, RTLD_LAZY);
 }
 
