@@ -1,3 +1,4 @@
+#include "base/sqlite_header.h"
 #include "cli/long_options.h"
 #include "cli/record_options.h"
 #include "record/record.h"
@@ -17,7 +18,7 @@ static struct error *read_mode(const struct arguments *arguments, struct record_
                            modes[mode]);
     options->mode = (enum wire_mode)mode;
     options->stats = option_text(arguments, "stats", NULL);
-    return NULL;
+    return options->stats ? sqlite_header_protect(options->stats) : NULL;
 }
 
 static struct error *read_options(const struct arguments *arguments, struct record_options *options)

@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/quantity.h"
+#include "base/sqlite_header.h"
 #include "bench/database/database.h"
 #include "cli/destination.h"
 #include "cli/report_options.h"
@@ -88,6 +89,12 @@ static char *name_of(const char *path)
     return mem_strdup(strcmp(path, "-") == 0 ? "standard input" : path_basename(trimmed));
 }
 
+static bool names_benchmarks(const char *text)
+{
+    return address_is_url(text) ||
+           sqlite_header_of(text).application_id == BENCHMARKS_APPLICATION_ID;
+}
+
 static struct error *open_benchmarks(const char *text, bool is_alone, struct site *site)
 {
     AUTO(address_free) struct address address = {0};
@@ -109,9 +116,8 @@ static struct error *open_site(const struct arguments *arguments, struct site *s
     struct profile_paths paths = read_profile_paths(arguments, 0);
     const char *first = paths.items[0], *benchmarks = option_text(arguments, "db", NULL);
     char *base = (char *)option_text(arguments, "base", NULL);
-    bool is_alone = benchmarks
-                        ? arguments->operands.count == 0
-                        : paths.count == 1 && (address_is_url(first) || bench_db_is_file(first));
+    bool is_alone =
+        benchmarks ? arguments->operands.count == 0 : paths.count == 1 && names_benchmarks(first);
     if (is_alone && base)
         return error_usage("--base needs a profile to compare with");
     if (is_alone || benchmarks)

@@ -1,6 +1,7 @@
 #include "cli/destination.h"
 
 #include "base/file.h"
+#include "base/sqlite_header.h"
 #include "cli/terminal.h"
 
 #include <sys/stat.h>
@@ -59,7 +60,10 @@ struct error *destination_open(const char *output, struct replacement *file)
 {
     if (!*output)
         return error_usage("the name of the file to write is empty");
-    return destination_is_standard(output) ? NULL : replacement_open(output, file);
+    if (destination_is_standard(output))
+        return NULL;
+    TRY(sqlite_header_protect(output));
+    return replacement_open(output, file);
 }
 
 FILE *destination_stream(const struct replacement *file)

@@ -1,5 +1,6 @@
 #include "import/importers.h"
 
+#include "base/sqlite_header.h"
 #include "base/text.h"
 #include "import/database/vendors.h"
 #include "import/nsys/report.h"
@@ -35,7 +36,7 @@ const struct importer *const importers[] = {
 bool input_is_sqlite(struct input *input)
 {
     size_t size = input_fill(input, IMPORT_SIGN_SIZE);
-    return database_has_sign(input->at, size);
+    return sqlite_header_parse(input->at, size).is_database;
 }
 
 /* Most of its lines end in a number, so it would pass for folded stacks. It starts with its

@@ -1,5 +1,6 @@
 #include "store/format.h"
 
+#include "base/sqlite_header.h"
 #include "store/resources.h"
 
 static const struct format_step steps[] = {
@@ -20,7 +21,7 @@ struct error *format_check(sqlite3 *db, const char *path, const struct format *f
         error_free(error);
     else if (error)
         return error;
-    if (application == FORMAT_APPLICATION_ID)
+    if (application == PROFILE_APPLICATION_ID)
         TRY(sql_integer(db, "PRAGMA user_version", &found));
     if (found < 1)
         return error_new("%s is not a tare profile", path);
@@ -41,7 +42,7 @@ static struct error *run_steps(sqlite3 *db, const struct format *format, int ver
     }
     /* A pragma takes no parameters. */
     AUTO_FREE char *stamp = mem_printf("PRAGMA application_id = %d; PRAGMA user_version = %d",
-                                       FORMAT_APPLICATION_ID, format->version);
+                                       PROFILE_APPLICATION_ID, format->version);
     return sql_run(db, stamp);
 }
 

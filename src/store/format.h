@@ -3,8 +3,6 @@
 
 #include "store/sql.h"
 
-enum { FORMAT_APPLICATION_ID = 0x74617265 }; /* "tare" */
-
 /* Step N takes a file from version N to N + 1, and an empty file is at version 0. A released step
  * never changes; a change to the schema is a new step. */
 struct format_step {

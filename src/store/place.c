@@ -1,6 +1,7 @@
 #include "store/place.h"
 
 #include "base/file.h"
+#include "base/sqlite_header.h"
 #include "store/connection.h"
 
 #include <errno.h>
@@ -14,7 +15,6 @@
 
 /* A recorder commits every second. Without locks, a file is its own for this long after that. */
 enum { HEARTBEAT_SECONDS = 10 };
-enum { HEADER_WRITE_VERSION = 18, WRITE_VERSION_WAL = 2 };
 
 /* An unfinished profile has its last rows in these. No other file's may be left beside a profile,
  * as SQLite would apply them. */
@@ -41,9 +41,7 @@ static struct error *in_use(const char *path)
 static bool has_heartbeat(int fd)
 {
     struct stat status;
-    uint8_t write_version = 0;
-    return file_read_at(fd, HEADER_WRITE_VERSION, &write_version, 1) &&
-           write_version == WRITE_VERSION_WAL && fstat(fd, &status) == 0 &&
+    return sqlite_header_read(fd).has_log && fstat(fd, &status) == 0 &&
            llabs(time(NULL) - status.st_mtime) < HEARTBEAT_SECONDS;
 }
 

@@ -1,9 +1,12 @@
 #include "store/sql.h"
 
+#include "base/quantity.h"
+#include "base/sqlite_header.h"
 #include "store/value.h"
 
 #include <errno.h>
 #include <math.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 
 /* Where SQLite keeps sorts, and databases without a name. */
@@ -23,6 +26,16 @@ static struct error *full_disk(const char *path)
         return error_new("%s: the disk is full", path);
     return error_new("%s: the disk is full, there or in the temporary folder %s (see TMPDIR)", path,
                      spill_folder());
+}
+
+static struct error *damaged(sqlite3 *db, const char *path)
+{
+    struct stat file;
+    int64_t whole = sqlite_header_of(path).size;
+    if (stat(path, &file) != 0 || file.st_size >= whole)
+        return error_new("%s is damaged: %s", path, sqlite3_errmsg(db));
+    return error_new("%s is cut short: it has %s of its %s bytes", path,
+                     format_count(file.st_size).text, format_count(whole).text);
 }
 
 static _Thread_local int refusal;
@@ -46,6 +59,8 @@ struct error *sql_error(sqlite3 *db)
                          spill_folder());
     if (code == SQLITE_FULL)
         return full_disk(path);
+    if (code == SQLITE_CORRUPT && !is_nameless)
+        return damaged(db, path);
     int system_errno = noted ? noted : sqlite3_system_errno(db);
     bool has_cause = (code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && system_errno != 0;
     if (has_cause && is_nameless)

@@ -72,6 +72,26 @@ def test_the_profile_is_never_the_output(profile, work):
     assert profile.read_bytes() == before
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        "export --to svg p.tare -o kept",
+        "view p.tare -o kept",
+        "diff p.tare p.tare --svg kept",
+        "record --stats kept -- true",
+        "bench --no-db --export-json kept true",
+    ],
+)
+def test_no_output_replaces_another_profile_or_a_benchmark_database(tmp_path, words):
+    profile, kept = MadeProfile().add("main").write(tmp_path / "p.tare"), tmp_path / "kept"
+    database = tmp_path / "runs.db"
+    tare("bench", "--db", database, "--runs", 2, "true")
+    for original, kind in (profile, "profile"), (database, "benchmark database"):
+        shutil.copy(original, kept)
+        assert f"kept is a {kind}" in tare(*words.split(), cwd=tmp_path, status=2).stderr
+        assert kept.read_bytes() == original.read_bytes()
+
+
 def boxes_of(profile):
     page = ElementTree.fromstring(tare("export", "--to=svg", profile).stdout)
     return [

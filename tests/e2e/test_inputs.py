@@ -95,3 +95,12 @@ def test_a_killed_reader_leaves_nothing_behind(tmp_path, start):
         reader.stdin.flush()
         reader.kill()
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("command", ["report", "symbolize", "export --to folded"])
+def test_a_profile_that_is_cut_short_says_so(tmp_path, command):
+    profile = MadeProfile().add("main").write(tmp_path / "p.tare")
+    whole = profile.read_bytes()
+    profile.write_bytes(whole[:50_000])
+    message = tare(*command.split(), profile, status=1).stderr
+    assert f"p.tare is cut short: it has 50,000 of its {len(whole):,} bytes" in message

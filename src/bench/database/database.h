@@ -22,9 +22,6 @@ MUST_CHECK struct error *bench_db_open(const struct address *address, enum bench
 void bench_db_close(struct bench_db **database);
 #define AUTO_DISCONNECT AUTO(bench_db_close)
 
-/* Whether the file is marked as a benchmark database. */
-bool bench_db_is_file(const char *path);
-
 /* Whether there are no tables yet, which only a reader sees. */
 bool bench_db_is_blank(const struct bench_db *database);
 

@@ -1,6 +1,5 @@
 /* A benchmark database in a file. It has a rollback journal, so that it is one file at rest and
  * works wherever file locks do. */
-#include "base/file.h"
 #include "base/map.h"
 #include "bench/database/driver.h"
 #include "bench/resources.h"
@@ -129,14 +128,3 @@ const struct driver sqlite_driver = {
     .begin_steps = "BEGIN IMMEDIATE;",
     .end_steps = bench_sqlite_end_steps_sql,
 };
-
-bool bench_db_is_file(const char *path)
-{
-    enum { HEADER_APPLICATION_ID = 68 };
-    static const char sign[] = "SQLite format 3", mark[] = "tarb";
-    char header[HEADER_APPLICATION_ID + sizeof mark];
-    AUTO_CLOSE int fd = file_open_regular(path);
-    return fd >= 0 && file_read_at(fd, 0, header, sizeof header) &&
-           memcmp(header, sign, sizeof sign) == 0 &&
-           memcmp(header + HEADER_APPLICATION_ID, mark, strlen(mark)) == 0;
-}

@@ -87,7 +87,7 @@ static struct error *check_writable(const char *path)
     if (!path || (stat(path, &file) == 0 && S_ISFIFO(file.st_mode)))
         return NULL;
     AUTO(replacement_close) struct replacement trial = {0};
-    return replacement_open(path, &trial);
+    return destination_open(path, &trial);
 }
 
 struct error *bench_check_outputs(const struct arguments *arguments)

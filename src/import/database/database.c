@@ -1,6 +1,7 @@
 #include "import/database/database.h"
 
 #include "base/file.h"
+#include "base/sqlite_header.h"
 #include "import/database/unpack.h"
 #include "import/resources.h"
 #include "store/connection.h"
@@ -10,20 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { HEADER_APPLICATION_ID = 68, MOST_TABLES = 20000 };
-
-bool database_has_sign(const char *start, size_t size)
-{
-    static const char sign[] = "SQLite format 3";
-    return size >= sizeof sign && memcmp(start, sign, sizeof sign) == 0;
-}
-
-bool database_has_profile_sign(const char *start, size_t size)
-{
-    uint32_t mark = htobe32(FORMAT_APPLICATION_ID);
-    return database_has_sign(start, size) && size >= HEADER_APPLICATION_ID + sizeof mark &&
-           memcmp(start + HEADER_APPLICATION_ID, &mark, sizeof mark) == 0;
-}
+enum { MOST_TABLES = 20000 };
 
 /* NULL unless the content is a file's own bytes, and that file has the input's name. */
 static char *real_path(const struct input *input, struct stat *file)
@@ -122,7 +110,7 @@ static struct error *read_schema(struct database *database)
                          database->name, sqlite3_errstr(status));
     int64_t application = 0;
     error_free(sql_integer(connection, "PRAGMA application_id", &application));
-    database->is_profile = application == FORMAT_APPLICATION_ID;
+    database->is_profile = application == PROFILE_APPLICATION_ID;
     return NULL;
 }
 
@@ -162,9 +150,10 @@ void database_close(struct database *database)
 bool database_is_profile(struct input *input)
 {
     size_t size = input_fill(input, IMPORT_SIGN_SIZE);
-    if (!database_has_sign(input->at, size))
+    struct sqlite_header header = sqlite_header_parse(input->at, size);
+    if (!header.is_database)
         return false;
-    if (database_has_profile_sign(input->at, size))
+    if (header.application_id == PROFILE_APPLICATION_ID)
         return true;
     struct stat file;
     AUTO_FREE char *path = real_path(input, &file);

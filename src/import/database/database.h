@@ -28,10 +28,7 @@ struct database {
 MUST_CHECK struct error *database_open(struct input *input, struct database *database);
 void database_close(struct database *database);
 
-/* Whether a file that starts so is a database, and is marked as tare's own. */
-bool database_has_sign(const char *start, size_t size);
-bool database_has_profile_sign(const char *start, size_t size);
-/* Also true of a new profile whose mark is still in its log. It takes nothing from the input. */
+/* Even of a new one, whose mark is still in its log. It takes nothing from the input. */
 bool database_is_profile(struct input *input);
 
 bool database_has_table(const struct database *database, const char *table);

@@ -4,20 +4,19 @@
 #include "base/litter.h"
 #include "base/memory.h"
 #include "base/procfs.h"
+#include "base/sqlite_header.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { HEADER_PAGE_SIZE = 16, HEADER_VERSIONS = 18, SMALLEST_PAGE = 512, LARGEST_PAGE = 65536 };
+enum { HEADER_VERSIONS = 18, SMALLEST_PAGE = 512 };
 
 int64_t unpack_page_size(struct input *input)
 {
-    if (input_fill(input, HEADER_VERSIONS) < HEADER_VERSIONS)
-        return SMALLEST_PAGE;
-    const unsigned char *field = (const unsigned char *)input->at + HEADER_PAGE_SIZE;
-    int size = field[0] << 8 | field[1];
-    return size == 1 ? LARGEST_PAGE : GREATEST(size, (int)SMALLEST_PAGE);
+    size_t size = input_fill(input, SQLITE_HEADER_BYTES);
+    int64_t page_size = sqlite_header_parse(input->at, size).page_size;
+    return GREATEST(page_size, (int64_t)SMALLEST_PAGE);
 }
 
 static struct error *copy_input(struct input *input, FILE *out, const char *folder,

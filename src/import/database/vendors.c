@@ -1,5 +1,7 @@
 #include "import/database/vendors.h"
 
+#include "base/sqlite_header.h"
+
 /* Each is defined in the folder of its format. */
 extern const struct database_importer ascend_importer, nsys_importer, rocpd_importer;
 
@@ -55,7 +57,8 @@ struct error *vendor_database_gather(struct input *input, struct device_trace *t
 
 static bool recognizes(const char *start, size_t size)
 {
-    return database_has_sign(start, size) && !database_has_profile_sign(start, size);
+    struct sqlite_header header = sqlite_header_parse(start, size);
+    return header.is_database && header.application_id != PROFILE_APPLICATION_ID;
 }
 
 const struct importer vendor_database_importer = {
