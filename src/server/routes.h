@@ -23,6 +23,7 @@ struct route {
     struct error *(*answer)(struct call *call);
     /* May be NULL. The call has no parameters. */
     struct error *(*wish)(struct call *call, wish_list *wishes);
+    const char *wished; /* what those are to a reader, in the plural: "tiles of the timeline" */
 };
 
 /* NULL ends it. */

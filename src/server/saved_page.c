@@ -8,9 +8,7 @@
 #include <ctype.h>
 
 enum {
-    MOST_MISSES = 3, /* of one route, after which its other wishes are not worked out */
-    MOST_NAMED = 3,  /* of those that one route leaves out */
-    LONGEST_NAMED = 60,
+    MOST_MISSES = 3,   /* of one route, after which its other wishes are not worked out */
     NOTE_BYTES = 4096, /* kept free for the note on what was left out */
 };
 
@@ -18,9 +16,9 @@ enum {
 static const char answers_start[] = "id=\"answers\">";
 
 struct queue {
+    const struct route *route;
     wish_list wishes;
-    size_t next, misses;
-    string_list left_out;
+    size_t next, misses, granted, left_out;
 };
 
 struct packer {
@@ -38,7 +36,6 @@ static void packer_free(struct packer *packer)
         VECTOR_EACH (wish, &queue->wishes)
             free(*wish);
         vector_free(&queue->wishes);
-        vector_free(&queue->left_out);
     }
     vector_free(&packer->queues);
     interner_free(&packer->taken);
@@ -121,11 +118,12 @@ static void grant_next(struct packer *packer, struct queue *queue)
         AUTO_FREE char *json = answer_wish(packer->site, wish).json;
         if (add_line(packer, wish, json)) {
             packer->saved->answers++;
+            queue->granted++;
             return;
         }
         queue->misses++;
     }
-    vector_push(&queue->left_out, wish);
+    queue->left_out++;
 }
 
 static void take_turns(struct packer *packer)
@@ -146,15 +144,15 @@ static char *describe_left_out(const struct packer *packer)
     size_t size;
     FILE *out = text_stream_open(&text, &size);
     VECTOR_EACH (queue, &packer->queues) {
-        const string_list *list = &queue->left_out;
-        for (size_t i = 0; i < LEAST(list->count, (size_t)MOST_NAMED); i++)
-            fprintf(out, "%s%.*s",
-                    ftell(out) == 0 ? ""
-                    : i == 0        ? "; "
-                                    : ", ",
-                    LONGEST_NAMED, list->items[i]);
-        if (list->count > MOST_NAMED)
-            fprintf(out, " and %s more", format_count((int64_t)list->count - MOST_NAMED).text);
+        if (queue->left_out == 0)
+            continue;
+        fputs(ftell(out) == 0 ? "" : "; ", out);
+        if (queue->granted == 0)
+            fprintf(out, "all %s", queue->route->wished);
+        else
+            fprintf(out, "%s of %s %s", format_count((int64_t)queue->left_out).text,
+                    format_count((int64_t)(queue->left_out + queue->granted)).text,
+                    queue->route->wished);
     }
     fclose(out);
     if (size == 0)
@@ -184,7 +182,7 @@ struct error *saved_page_write(const struct site *site, const struct web_page *p
         .saved = saved,
     };
     for (const struct route *const *route = routes; *route; route++) {
-        vector_push(&packer.queues, (struct queue){0});
+        vector_push(&packer.queues, (struct queue){.route = *route});
         TRY(route_list_wishes(*route, site, &vector_last(&packer.queues).wishes));
     }
     const char *end = strstr(page->html, answers_start) + strlen(answers_start);

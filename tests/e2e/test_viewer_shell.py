@@ -122,9 +122,9 @@ def test_a_saved_page_says_what_did_not_fit(profile, page, tmp_path):
     tare("view", "-o", saved, MadeProfile().write(tmp_path / "empty.tare"))
     limit = saved.stat().st_size + 50_000
     message = tare("view", "-o", saved, "--max-size", limit, profile).stderr
-    assert "left out for size" in message and "report/summary" in message
+    assert "left out for size" in message and "all reports of the overview; 1 of" in message
     assert saved.stat().st_size <= limit
-    page.open(saved).find(".message", "Left out for size: report/summary")
+    page.open(saved).find(".message", "Left out for size: all reports of the overview")
     page.find(".message", "left out of the saved page")
 
 
@@ -146,6 +146,16 @@ def test_findings_of_a_recording_lead_to_their_evidence(recorder, serve, page):
     counted = {row["counter"]: row["total"] for row in report("counters", recorder.profile)}
     assert shown["faults.minor"] == f"{counted['faults.minor']:,.0f}"
     page.find(".trend path")
+
+
+def test_findings_of_a_saved_page_lead_to_their_evidence(recorder, page, tmp_path):
+    recorder(BUILD / "examples" / "pipeline", options=["--heap=all"])
+    tare("view", "-o", tmp_path / "page.html", recorder.profile)
+    page.open(tmp_path / "page.html").find(".findings li", "read_sequence")
+    finding = next(each for each in page.all(".findings li") if "read_sequence" in each.text)
+    finding.find_element("tag name", "a").click()
+    page.find(".flame-source h2", "read_sequence")
+    assert page.state()["metric"] != "cpu"
 
 
 def test_a_recording_can_be_watched(recorder, serve, page):

@@ -69,4 +69,5 @@ const struct route bench_route = {
     .opens_no_profile = true,
     .answer = answer,
     .wish = wish,
+    .wished = "views of benchmarks",
 };

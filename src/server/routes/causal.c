@@ -140,7 +140,12 @@ static struct error *answer_with_source(struct call *call)
     return NULL;
 }
 
-const struct route causal_route = {.path = "causal", .answer = answer, .wish = wish};
+const struct route causal_route = {
+    .path = "causal",
+    .answer = answer,
+    .wish = wish,
+    .wished = "causal curves and sources",
+};
 
 const struct route causal_source_route = {
     .path = "causal/source",

@@ -136,4 +136,5 @@ const struct route flame_route = {
     .takes_options = true,
     .answer = answer,
     .wish = flame_wish,
+    .wished = "flame graphs and details of functions",
 };

@@ -53,4 +53,5 @@ const struct route job_route = {
     .is_kept = true,
     .answer = answer,
     .wish = wish,
+    .wished = "views of accelerators",
 };

@@ -109,4 +109,5 @@ const struct route memory_route = {
     .is_kept = true,
     .answer = answer,
     .wish = wish,
+    .wished = "views of memory",
 };

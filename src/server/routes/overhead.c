@@ -18,4 +18,9 @@ static struct error *wish(struct call *call, wish_list *wishes)
     return NULL;
 }
 
-const struct route overhead_route = {.path = "overhead", .answer = answer, .wish = wish};
+const struct route overhead_route = {
+    .path = "overhead",
+    .answer = answer,
+    .wish = wish,
+    .wished = "views of overhead",
+};

@@ -92,4 +92,5 @@ const struct route profile_route = {
     .opens_no_profile = true,
     .answer = answer,
     .wish = wish,
+    .wished = "descriptions of the profile",
 };

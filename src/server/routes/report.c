@@ -68,4 +68,5 @@ const struct route report_route = {
     .is_kept = true,
     .answer = answer,
     .wish = wish,
+    .wished = "reports of the overview",
 };

@@ -36,4 +36,9 @@ static struct error *wish(struct call *call, wish_list *wishes)
     return NULL;
 }
 
-const struct route stages_route = {.path = "stages", .answer = answer, .wish = wish};
+const struct route stages_route = {
+    .path = "stages",
+    .answer = answer,
+    .wish = wish,
+    .wished = "views of stages and waits",
+};

@@ -73,6 +73,7 @@ const struct route timeline_tracks_route = {
     .path = "timeline/tracks",
     .answer = answer_tracks,
     .wish = wish_tracks,
+    .wished = "lists of tracks",
 };
 
 static struct error *put_span(struct call *call, struct timeline *timeline)
@@ -107,6 +108,7 @@ const struct route timeline_span_route = {
     .parameters = {"id"},
     .answer = answer_span,
     .wish = wish_spans,
+    .wished = "details of slices",
 };
 
 static struct error *answer_stack(struct call *call)

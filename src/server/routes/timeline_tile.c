@@ -235,4 +235,5 @@ const struct route timeline_tile_route = {
     .parameters = {"tracks", "level", "index"},
     .answer = answer,
     .wish = wish,
+    .wished = "tiles of the timeline",
 };
