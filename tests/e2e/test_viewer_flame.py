@@ -221,6 +221,23 @@ def test_pointer_keys_and_links(small, serve, page):
     page.find(".flame-status", "allTotal 30 samples")
 
 
+def test_keys_still_work_after_a_click_on_a_control(small, serve, page):
+    page.open(serve(small), panel="flame")
+    page.click("label", "Fold recursion")
+    page.press("u")
+    page.wait(lambda: page.state().get("flame") == "up")
+    page.click("option", "pool 11")
+    page.press("1")
+    page.find("main[data-panel=overview]")
+
+
+def test_a_search_finds_the_same_served_and_saved(tmp_path, serve, page):
+    profile = MadeProfile().add("main Öl", 3).add("main öl", 1).write(tmp_path / "p.tare")
+    tare("view", "-o", tmp_path / "page.html", profile)
+    for where in serve(profile), tmp_path / "page.html":
+        page.open(where, panel="flame", find="ÖL").find("output", "75.0% in 1 function")
+
+
 def test_the_range_limits_it_and_a_zoom_outlasts_that(small, serve, page):
     server = serve(small)
     places = {path: cells[0] for path, cells in named(paths_of(server.api("flame"))).items()}

@@ -1,7 +1,10 @@
 """The panels of causal experiments, stages and waits."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
-from causal_files import write_recording
+from causal_files import CANDIDATES, write_recording
 from harness import report, rows, stacks, tare
 from pytest import approx
 from stage_report import STATIC
@@ -39,6 +42,24 @@ def test_causal_ranks_candidates_and_draws_their_intervals(tmp_path, serve, page
 
     tare("view", "-o", tmp_path / "page.html", profile)
     page.open(tmp_path / "page.html", panel="causal").find(".causal-card", "critical")
+
+
+def test_an_interval_of_noise_is_drawn_on_both_sides_of_zero(tmp_path, serve, page):
+    candidates = {"critical": CANDIDATES["critical"], "unclear": (0.5, lambda s: 0)}
+    profile = write_recording(tmp_path / "p.tare", candidates=candidates)
+    with closing(sqlite3.connect(profile)) as db, db:
+        db.execute(
+            "UPDATE causal_progress SET window_ns = window_ns * (0.5 + (SELECT round / 4 % 2"
+            " FROM causal_experiment WHERE id = experiment_id)) WHERE experiment_id IN"
+            " (SELECT id FROM causal_experiment WHERE selection = 'unclear')"
+        )
+    page.open(serve(profile), panel="causal").click(".causal-card", "unclear")
+    page.find(".causal-details h2", "unclear")
+    zero = page.find(".causal-details line.zero").rect["y"]
+    for interval in page.all(".causal-details .causal-series path"):
+        top, height = interval.rect["y"], interval.rect["height"]
+        assert top + height / 4 < zero < top + height * 3 / 4
+    assert page.all(".causal-details .causal-series path")
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@ import { useLayoutEffect } from "preact/hooks";
 
 /** Whether a key is meant for a field or for the browser, and is no shortcut of the page. */
 export function isTyping(event: KeyboardEvent): boolean {
-  const isInField =
-    event.target instanceof Element && event.target.matches("input, textarea, select");
+  const fields = "input:not([type=checkbox], [type=radio]), textarea, select";
+  const isInField = event.target instanceof Element && event.target.matches(fields);
   // Many keyboards need AltGr for brackets, and Windows reports it as Ctrl and Alt.
   const isChord = (event.ctrlKey || event.altKey) && !event.getModifierState("AltGraph");
   return isInField || isChord || event.metaKey;

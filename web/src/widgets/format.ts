@@ -71,3 +71,17 @@ export function sentence(text: string): string {
   const start = keepsCase ? text : text.charAt(0).toUpperCase() + text.slice(1);
   return /[.?!]$/.test(start) ? start : `${start}.`;
 }
+
+/** As the server's searches see it, which know the case of A to Z alone. */
+export function foldCase(text: string): string {
+  return text.replace(/[A-Z]+/g, (capitals) => capitals.toLowerCase());
+}
+
+/** Imports number from here the processes and threads that a trace only names. */
+export const MADE_UP_IDS = 2 ** 30;
+
+/** A thread or a process: its name, and its id unless that is made up or in the name already. */
+export function withId(name: string | null, id: number | null, kind: string): string {
+  const isSaid = name !== null && ((id ?? 0) >= MADE_UP_IDS || name.includes(` ${id}`));
+  return isSaid ? name : `${name ?? kind} ${id}`;
+}

@@ -1,4 +1,5 @@
 import "./select.css";
+import { useRef } from "preact/hooks";
 import { shorten } from "./format";
 
 interface Props {
@@ -12,8 +13,22 @@ interface Props {
 /** One of many alternatives. A value from a link is shown even if it is not on offer. */
 export function BareSelect({ label, value, options, onChange }: Props) {
   const isOffered = options.some(([option]) => option === value);
+  // With the focus it takes all keys, so it keeps that only for those who choose by keys.
+  const usesKeys = useRef(false);
   return (
-    <select aria-label={label} value={value} onChange={(e) => onChange(e.currentTarget.value)}>
+    <select
+      aria-label={label}
+      value={value}
+      onPointerDown={() => (usesKeys.current = false)}
+      onKeyDown={({ key, currentTarget }) => {
+        usesKeys.current = true;
+        if (key === "Escape") currentTarget.blur();
+      }}
+      onChange={({ currentTarget }) => {
+        if (!usesKeys.current) currentTarget.blur();
+        onChange(currentTarget.value);
+      }}
+    >
       {(isOffered ? options : [...options, [value, value]]).map(([option, title]) => (
         <option value={option}>{shorten(title, 80)}</option>
       ))}

@@ -30,6 +30,10 @@ export function scaleOf(candidates: Candidate[]): Scale {
     least = Math.max(Math.min(least, low), -100);
     most = Math.min(Math.max(most, high), 100);
   }
+  // Cut off at 0 and not at the top, the interval of mere noise would look like a gain.
+  for (const { low } of candidates.flatMap(({ curve }) => curve)) {
+    least = Math.min(least, Math.max(low ?? 0, -most));
+  }
   const step = [5, 10, 25].find((size) => most - least <= 6 * size) ?? 50;
   return { least: Math.floor(least * 1.1), most: Math.ceil(most / step) * step, step };
 }

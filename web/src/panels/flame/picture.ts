@@ -1,5 +1,6 @@
 // An answer of /api/flame, laid out.
 import type { Remark } from "../../model";
+import { foldCase } from "../../widgets/format";
 
 export type Verdict = "more" | "less" | "noise" | "same";
 
@@ -131,10 +132,10 @@ export type Matcher = (name: string) => boolean;
 
 /** As the server searches: text in any case, with "|" between alternatives. */
 export function matcherOf(search: string): Matcher | undefined {
-  const words = search.toLowerCase().split("|").filter(Boolean);
+  const words = foldCase(search).split("|").filter(Boolean);
   if (words.length === 0) return undefined;
   return (name) => {
-    const lowered = name.toLowerCase();
+    const lowered = foldCase(name);
     return words.some((word) => lowered.includes(word));
   };
 }

@@ -4,7 +4,7 @@ import { useKeys } from "../../keys";
 import type { Profile } from "../../model";
 import { setState } from "../../state";
 import { Choice } from "../../widgets/choice";
-import { shorten } from "../../widgets/format";
+import { shorten, withId } from "../../widgets/format";
 import { BareSelect } from "../../widgets/select";
 import { type Settings, showView, UNZOOMED, VIEWS } from "./settings";
 
@@ -49,7 +49,8 @@ function optionsOf(candidates: Candidate[], byNameAlone: boolean): Option[] {
     .filter(([, count]) => byNameAlone || count > 1)
     .map(([name, count]): Option => [name, count > 1 ? `${name} (all ${count})` : name]);
   if (byNameAlone) return groups;
-  return [...groups, ...candidates.map(({ id, name }): Option => [`${id}`, `${name ?? ""} ${id}`])];
+  const each = candidates.map(({ id, name, kind }): Option => [`${id}`, withId(name, id, kind)]);
+  return [...groups, ...each];
 }
 
 function Filters({ settings }: { settings: Settings }) {

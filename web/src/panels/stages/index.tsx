@@ -4,9 +4,10 @@ import { isOffline, useApi, useReport } from "../../api";
 import type { Profile, Row } from "../../model";
 import { useParam, useRange } from "../../state";
 import { toFlame } from "../../widgets/flame_link";
-import { formatCount, formatDuration, shorten } from "../../widgets/format";
+import { formatCount, formatDuration } from "../../widgets/format";
 import { Link } from "../../widgets/link";
 import { Await, IgnoresRange, Remarks } from "../../widgets/messages";
+import { BareSelect } from "../../widgets/select";
 import { SlicesInRange } from "../../widgets/slice_totals";
 import { StateBars } from "../../widgets/states";
 import type { Panel, PanelProps } from "../panel";
@@ -55,16 +56,12 @@ function Totals({ stages, profile }: { stages: Stages; profile: Profile }) {
   return (
     <>
       {runs.length > 1 && (
-        <select
-          class="stages-source"
-          aria-label="Source"
-          value={run?.source_id}
-          onChange={(event) => choose(event.currentTarget.value)}
-        >
-          {runs.map(({ source_id, subject }) => (
-            <option value={source_id}>{shorten(subject)}</option>
-          ))}
-        </select>
+        <BareSelect
+          label="Source"
+          value={String(run?.source_id)}
+          options={runs.map(({ source_id, subject }) => [String(source_id), subject])}
+          onChange={choose}
+        />
       )}
       {run && <StageTree run={run} hasSamples={!isOffline && profile.has.includes("samples")} />}
       {run && <Series rows={run.rows} />}

@@ -1,5 +1,6 @@
 // Tracks of spans, of frames, of bands and of thread states.
 import { themeValue } from "../../theme";
+import { foldCase } from "../../widgets/format";
 import { type Frame, columnsOf, fitText, spread, xOf } from "./frame";
 import type { Grain } from "./grain";
 import { GREY, type Ink, ink, inkOfName, inkOfRow } from "./inks";
@@ -46,7 +47,7 @@ function inkChooser(track: Track, tile: Tile, search: string): (at: number) => I
     return (at) => (known[tile.items[at + ROW]] ??= inkOfRow(look, tile.items[at + ROW]));
   const choose = (at: number) => {
     const name = nameAt(track, tile, at);
-    if (search && !name.toLowerCase().includes(search)) return ink(GREY, 0.2);
+    if (search && !foldCase(name).includes(search)) return ink(GREY, 0.2);
     if (look === "states") return inkOfRow(look, tile.items[at + ROW]);
     // A segment of the path is named "KIND on rank N: NAME".
     return inkOfName(look === "path" ? name.split(":")[0] : name);

@@ -1,6 +1,7 @@
 // One picture of the tracks, and what lies where in it.
 import type { Range } from "../../state";
 import { themeValue } from "../../theme";
+import { foldCase } from "../../widgets/format";
 import { drawCounter, drawSamples } from "./draw-charts";
 import { type Emphasis, drawSpans, drawStates } from "./draw-spans";
 import { type Frame, beginFrame, xOf } from "./frame";
@@ -150,7 +151,7 @@ function outline(frame: Frame, strips: Placed[], item: Item | undefined, thickne
 export function drawScene(canvas: HTMLCanvasElement, scene: Scene): void {
   const frame = beginFrame(canvas, scene.width, scene.height, scene.view);
   if (!frame) return;
-  const emphasis = { search: scene.search.toLowerCase(), critical: criticalSpans(scene) };
+  const emphasis = { search: foldCase(scene.search), critical: criticalSpans(scene) };
   for (const isPinned of [undefined, true]) {
     const strips = scene.placed.filter((strip) => strip.isPinned === isPinned);
     drawStrips(frame, scene, strips, emphasis);

@@ -1,10 +1,9 @@
 // The tracks of timeline/tracks, and the groups that they stand in.
 import { type Table, records } from "../../model";
+import { MADE_UP_IDS, withId } from "../../widgets/format";
 
 /** A written page holds tiles for these same batches: see routes/timeline_tile.c. */
 const TRACKS_IN_BATCH = 8;
-/** Imports number from here the processes and threads that a trace only names. */
-const MADE_UP_IDS = 2 ** 30;
 const MOST_OPEN_COUNTERS = 4;
 const MOST_OPEN_CHARTS = 2;
 const MOST_OPEN_ROWS = 24;
@@ -113,9 +112,7 @@ function nameOf({ kind, name }: TrackRecord): string {
 }
 
 function threadOf({ thread, tid, thread_name: name }: TrackRecord): string {
-  if (!thread) return "";
-  const isSaid = name !== null && ((tid ?? 0) >= MADE_UP_IDS || name.includes(` ${tid}`));
-  return isSaid ? name : `${name ?? "thread"} ${tid}`;
+  return thread ? withId(name, tid, "thread") : "";
 }
 
 function trackOf(record: TrackRecord): Track {
@@ -159,7 +156,8 @@ function placesOf(record: TrackRecord, hasSources: boolean): [string, string, st
     places.push([`p${process}`, record.process_name ?? "Process", detail]);
   }
   if (LOOKS[record.kind] === "counter" && !record.thread) {
-    places.push([`${places.at(-1)?.[0] ?? ""}-counters`, "Counters", ""]);
+    const name = device !== null || process ? "Counters" : "Global counters";
+    places.push([`${places.at(-1)?.[0] ?? ""}-counters`, name, ""]);
   }
   return places;
 }
