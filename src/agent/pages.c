@@ -16,6 +16,17 @@ static void mark_as_ours(void *memory, size_t size)
     KERNEL(SYS_madvise, memory, size, MADV_RANDOM);
 }
 
+/* ThreadSanitizer sees no bare system call, so it would take the next thread to get this address
+ * for a racer. Under it, the address is never given out again. */
+static void unmap(struct pages pages)
+{
+#ifdef __SANITIZE_THREAD__
+    KERNEL(SYS_mprotect, pages.memory, pages.size, PROT_NONE);
+#else
+    KERNEL(SYS_munmap, pages.memory, pages.size);
+#endif
+}
+
 bool pages_reserve(struct pages *pages, size_t size)
 {
     if (size <= pages->size)
@@ -35,7 +46,7 @@ void pages_free(struct pages *pages)
     struct pages freed = *pages;
     *pages = (struct pages){0};
     if (freed.memory)
-        KERNEL(SYS_munmap, freed.memory, freed.size);
+        unmap(freed);
 }
 
 void *pages_for_this_process(size_t size)
