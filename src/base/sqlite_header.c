@@ -1,5 +1,6 @@
 #include "base/sqlite_header.h"
 
+#include "base/cursor.h"
 #include "base/file.h"
 #include "base/memory.h"
 
@@ -18,12 +19,10 @@ enum {
     LARGEST_PAGE = 65536, /* is written as 1 */
 };
 
-static uint32_t big_endian(const uint8_t *bytes, size_t size)
+static uint32_t field_at(struct cursor fields, size_t offset, size_t size)
 {
-    uint32_t number = 0;
-    for (size_t i = 0; i < size; i++)
-        number = number << 8 | bytes[i];
-    return number;
+    cursor_seek(&fields, offset);
+    return (uint32_t)cursor_uint(&fields, size);
 }
 
 struct sqlite_header sqlite_header_parse(const void *start, size_t size)
@@ -33,15 +32,17 @@ struct sqlite_header sqlite_header_parse(const void *start, size_t size)
         return (struct sqlite_header){0};
     uint8_t bytes[SQLITE_HEADER_BYTES] = {0};
     memcpy(bytes, start, LEAST(size, sizeof bytes));
-    uint32_t page_size = big_endian(bytes + AT_PAGE_SIZE, 2);
+    struct cursor fields = cursor_over(bytes, sizeof bytes);
+    fields.big_endian = true;
+    uint32_t page_size = field_at(fields, AT_PAGE_SIZE, 2);
     struct sqlite_header header = {
         .is_database = true,
         .has_log = bytes[AT_WRITE_VERSION] == WRITE_VERSION_WAL,
-        .application_id = big_endian(bytes + AT_APPLICATION_ID, 4),
+        .application_id = field_at(fields, AT_APPLICATION_ID, 4),
         .page_size = page_size == 1 ? LARGEST_PAGE : page_size,
     };
-    if (big_endian(bytes + AT_CHANGE_COUNTER, 4) == big_endian(bytes + AT_COUNT_IS_VALID_FOR, 4))
-        header.size = header.page_size * big_endian(bytes + AT_PAGE_COUNT, 4);
+    if (field_at(fields, AT_CHANGE_COUNTER, 4) == field_at(fields, AT_COUNT_IS_VALID_FOR, 4))
+        header.size = header.page_size * field_at(fields, AT_PAGE_COUNT, 4);
     return header;
 }
 

@@ -27,7 +27,6 @@ struct packer {
     size_t room;
     struct interner taken;
     VECTOR(struct queue) queues; /* by route */
-    struct saved_page *saved;
 };
 
 static void packer_free(struct packer *packer)
@@ -117,7 +116,6 @@ static void grant_next(struct packer *packer, struct queue *queue)
     if (queue->misses < MOST_MISSES) {
         AUTO_FREE char *json = answer_wish(packer->site, wish).json;
         if (add_line(packer, wish, json)) {
-            packer->saved->answers++;
             queue->granted++;
             return;
         }
@@ -179,7 +177,6 @@ struct error *saved_page_write(const struct site *site, const struct web_page *p
         .site = site,
         .out = out,
         .room = most_bytes - strlen(page->html) - NOTE_BYTES,
-        .saved = saved,
     };
     for (const struct route *const *route = routes; *route; route++) {
         vector_push(&packer.queues, (struct queue){.route = *route});

@@ -5,7 +5,7 @@
 #include "server/web_page.h"
 
 struct saved_page {
-    size_t size, answers;
+    size_t size;
     char *left_out; /* what did not fit, in words, or NULL; the caller frees it */
 };
 
